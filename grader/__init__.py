@@ -1,0 +1,1 @@
+"""Release and autograde Bayesian labs on nbgrader."""

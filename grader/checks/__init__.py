@@ -1,0 +1,5 @@
+"""What instructors import in a hidden-test region."""
+
+from grader.checks.core import Mistake, check
+
+__all__ = ["Mistake", "check"]

@@ -1,0 +1,160 @@
+"""The `@check` decorator, and how a check's expectations become one verdict."""
+
+import inspect
+import traceback
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from grader.values.calls import Answerer, Asker, Message
+from grader.verdicts import PASSED, AnswerFailed, Outcome, Verdict
+
+Check = Callable[..., object]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """A known wrong answer. `credit` is the share of the cell's points that it earns."""
+
+    name: str
+    hint: str
+    credit: float = 0.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.credit < 1:
+            raise ValueError(f"the credit of {self.name!r} is a share of the points: from 0 to below 1")
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What a check runs under. The defaults are those of a live notebook."""
+
+    seed: int = 0
+    budget: float = 1e-4 / 20  # this check's chance of failing a right answer
+    folder: Path = Path()
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One expectation's result, and whether the answer fits each mistake that it was tried against."""
+
+    problem: str
+    fits: Mapping[Mistake, bool]
+
+
+@dataclass
+class Trial:
+    """One run of one check. Expectations reach it through `current()`."""
+
+    terms: Terms
+    streams: np.random.SeedSequence
+    findings: list[Finding] = field(default_factory=list)
+    random_tests: int = 0
+
+    def rng(self) -> np.random.Generator:
+        return np.random.default_rng(self.streams.spawn(1)[0])
+
+    def spend(self) -> float:
+        """The false-failure rate of the next random test. 1/2 + 1/6 + 1/12 + ... never reaches 1."""
+        self.random_tests += 1
+        return self.terms.budget / (self.random_tests * (self.random_tests + 1))
+
+    def record(self, problem: str = "", fits: Mapping[Mistake, bool] | None = None) -> None:
+        """Note a result (no `problem` means that it held) and go on.
+
+        Going on lets a mistake be named from all the inputs, and keeps the calls to the student's
+        code the same when an expectation changes, so that a regrade can reuse them.
+        """
+        self.findings.append(Finding(problem, fits or {}))
+
+    def verdict(self) -> Verdict:
+        failures = [finding for finding in self.findings if finding.problem]
+        if not failures:
+            return PASSED
+        for mistake in dict.fromkeys(mistake for failure in failures for mistake in failure.fits):
+            if all(finding.fits.get(mistake, True) for finding in self.findings):
+                return Verdict(Outcome.FAILED, mistake.credit, failures[0].problem, mistake.name, mistake.hint)
+        return Verdict(Outcome.FAILED, message=failures[0].problem)
+
+
+_trial: ContextVar[Trial] = ContextVar("trial")
+_collected: ContextVar[list[Check] | None] = ContextVar("collected", default=None)
+
+
+def current() -> Trial:
+    try:
+        return _trial.get()
+    except LookupError:
+        raise RuntimeError("`expect` works only inside a function decorated with @check") from None
+
+
+def run_check(function: Check, send: Callable[[Message], Message], terms: Terms) -> Verdict:
+    """Run one check against the notebook that `send` reaches."""
+    trial = Trial(terms, np.random.SeedSequence([terms.seed, zlib.crc32(function.__name__.encode())]))
+    token = _trial.set(trial)
+    try:
+        asker = Asker(send, trial.rng())
+        parameters = inspect.signature(function).parameters.values()
+        answers = {each.name: asker.read(each.name) for each in parameters if each.default is each.empty}
+        if function(**answers) is not None:
+            raise TypeError("a check returns nothing: state what must hold with `expect` or `assert`")
+    except AnswerFailed as failure:
+        return Verdict(Outcome.FAILED, message=str(failure), detail=failure.detail)
+    except AssertionError as error:
+        trial.record(_assert_message(error))
+    except Exception:
+        # After a failed expectation, the rest of the check may well trip over the same bad value.
+        if trial.verdict() == PASSED:
+            return Verdict(Outcome.GRADER_ERROR, detail=traceback.format_exc(limit=-4))
+        return Verdict(Outcome.FAILED, message=trial.verdict().message)
+    finally:
+        _trial.reset(token)
+    return trial.verdict()
+
+
+def _assert_message(error: AssertionError) -> str:
+    """The author's own words. A library's, such as numpy.testing's, would show the expected value."""
+    line = traceback.extract_tb(error.__traceback__)[-1].line or ""
+    return (line.startswith("assert ") and str(error)) or "The answer is not what this check expects."
+
+
+def run_live(function: Check, namespace: dict[str, Any], terms: Terms | None = None) -> Verdict:
+    """Run one check against variables of this process."""
+    # nbgrader's own executor would take a warning from a right answer for a failure.
+    with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
+        return run_check(function, Answerer(namespace).answer, terms or Terms())
+
+
+def check(function: Check) -> Check:
+    """Mark a hidden check, whose parameters name notebook variables.
+
+    In a notebook it runs at once and raises if it fails. The judge collects it instead.
+    """
+    collected = _collected.get()
+    if collected is not None:
+        collected.append(function)
+        return function
+    verdict = run_live(function, function.__globals__)
+    if verdict.outcome is Outcome.GRADER_ERROR:
+        raise RuntimeError(f"The check {function.__name__} is broken:\n{verdict.detail}")
+    if verdict.outcome is not Outcome.PASSED:
+        raise AssertionError(f"{verdict.explanation}\n{verdict.detail}".strip())
+    return function
+
+
+@contextmanager
+def collecting() -> Iterator[list[Check]]:
+    """Within this block, `@check` lists its function and does not run it."""
+    checks: list[Check] = []
+    token = _collected.set(checks)
+    try:
+        yield checks
+    finally:
+        _collected.reset(token)

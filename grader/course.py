@@ -1,0 +1,121 @@
+"""A course: its folders and settings, read from nbgrader_config.py as nbgrader reads them."""
+
+import glob
+import os
+import re
+from contextlib import chdir
+from dataclasses import dataclass
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
+from traitlets import Bool, Dict, Float, Int, List, TraitError, Unicode
+from traitlets.config import Config, Configurable, PyFileConfigLoader
+
+from grader.errors import UserError
+from grader.runner.limits import Limits
+
+CONFIG_FILE = "nbgrader_config.py"
+PRACTICE_PREFIX = "practice-"
+
+
+class Grader(Configurable):
+    """`c.Grader.*` in nbgrader_config.py; docs/configuration.md explains each."""
+
+    seed = Int(0, min=0).tag(config=True)
+    false_failure_rate = Float(1e-4, min=1e-12, max=0.1).tag(config=True)
+    lab_timeouts = Dict(Float(min=0.1)).tag(config=True)
+    notebook_seconds = Float(Limits.notebook_seconds, min=0.1).tag(config=True)
+    memory_mb = Int(Limits.memory_mb, min=64).tag(config=True)
+    processes = Int(Limits.processes, min=1).tag(config=True)
+    disk_mb = Int(Limits.disk_mb, min=1).tag(config=True)
+    text_kb = Int(Limits.text_kb, min=1).tag(config=True)
+    output_mb = Int(Limits.output_mb, min=1, max=50).tag(config=True)
+    readable = List(Unicode()).tag(config=True)
+    unconfined = Bool(False).tag(config=True)
+
+
+@dataclass(frozen=True)
+class Course:
+    config: Config
+    directory: CourseDirectory
+    settings: Grader
+
+    @classmethod
+    def open(cls, folder: Path | str = ".") -> "Course":
+        folder = Path(folder).resolve()
+        config = Config()
+        for place in [*reversed(jupyter_config_path()), str(folder)]:
+            path = Path(place, CONFIG_FILE)
+            if path.is_file():
+                try:
+                    with chdir(folder):
+                        config.merge(PyFileConfigLoader(CONFIG_FILE, place).load_config())
+                except Exception as error:
+                    raise UserError(f"{path}: {type(error).__name__}: {error}. Correct that file.") from error
+        config.CourseDirectory.root = str(folder / config.CourseDirectory.get("root", ""))
+        return cls.configured(config)
+
+    @classmethod
+    def configured(cls, config: Config) -> "Course":
+        unknown = set(config.Grader) - set(Grader.class_trait_names(config=True))
+        if unknown:
+            known = ", ".join(Grader.class_trait_names(config=True))
+            raise UserError(f"{CONFIG_FILE}: there is no setting c.Grader.{min(unknown)}. Use one of: {known}.")
+        try:
+            return cls(config, CourseDirectory(config=config), Grader(config=config))
+        except TraitError as error:
+            raise UserError(f"{CONFIG_FILE}: {error} Correct that setting.") from error
+
+    @property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    @property
+    def state(self) -> Path:
+        """Locks and caches. Deleting it loses no grade."""
+        return self.root / ".grader"
+
+    @property
+    def db_url(self) -> str:
+        # nbgrader resolves a relative file from the course root.
+        return re.sub(r"^sqlite:///(?!/)", lambda _: f"sqlite:///{self.root}/", self.directory.db_url)
+
+    def folder(self, step: str, lab: str, student: str = ".") -> Path:
+        """`step` is source, release, submitted, autograded or feedback."""
+        name = getattr(self.directory, f"{step}_directory")
+        return Path(os.path.normpath(self.directory.format_path(name, student, lab)))
+
+    def labs(self) -> list[str]:
+        return self._filling(self.folder("source", "\0"))
+
+    def submitters(self, lab: str) -> list[str]:
+        """Who handed in `lab`. The practice class steps aside once a real student has."""
+        excluded = self.directory.student_id_exclude.split(",")
+        students = [name for name in self._filling(self.folder("submitted", lab, "\0")) if name not in excluded]
+        return [name for name in students if not name.startswith(PRACTICE_PREFIX)] or students
+
+    @staticmethod
+    def _filling(template: Path) -> list[str]:
+        """The names that, put in place of the NUL in `template`, give a folder."""
+        before, after = str(template).split("\0", 1)
+        found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
+        return sorted(path[len(before) : len(path) - len(after)] for path in found if os.path.isdir(path))
+
+    def limits(self, lab: str) -> Limits:
+        settings = self.settings
+        inherited = self.config.ExecutePreprocessor.get("timeout", Limits.cell_seconds)
+        timeout = settings.lab_timeouts.get(lab, self.config.Execute.get("timeout", inherited))
+        cell_seconds = timeout if timeout and timeout > 0 else settings.notebook_seconds
+        notebook_seconds = settings.notebook_seconds
+        if "notebook_seconds" not in self.config.Grader:
+            notebook_seconds = max(notebook_seconds, 5 * cell_seconds)
+        return Limits(
+            cell_seconds,
+            notebook_seconds,
+            settings.memory_mb,
+            settings.processes,
+            settings.disk_mb,
+            settings.text_kb,
+            settings.output_mb,
+        )

@@ -1,0 +1,18 @@
+"""File writes that a crash cannot leave half done."""
+
+import os
+from pathlib import Path
+
+
+def write_whole(path: Path, content: bytes, mode: int | None = None) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    # A fixed name, so that the next run reuses what a killed one left.
+    partial = path.with_name(f".{path.name[:200]}.partial")
+    partial.unlink(missing_ok=True)
+    try:
+        partial.write_bytes(content)
+        if mode is not None:
+            partial.chmod(mode)
+        os.replace(partial, path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,74 @@
+"""A lab as plain data: its notebooks, cells and points. `grader.master` reads one from source/."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+
+class Role(StrEnum):
+    GIVEN = "given"  # no nbgrader role: the student may change it
+    LOCKED = "locked"
+    ANSWER = "answer"
+    MANUAL = "manual"  # an answer that a TA marks
+    TEST = "test"
+    TASK = "task"
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    role: Role
+    kind: str  # code, markdown or raw
+    id: str  # nbformat's cell id, or ""
+    grade_id: str
+    points: float | None  # None where the cell earns nothing
+    solution: str  # the master's text
+    source: str  # without the solution, but with hidden tests: what nbgrader's gradebook holds
+    released: str  # what students got
+    hidden: str  # the hidden-test regions
+    scheme: str  # the marking scheme
+    judged: bool  # `hidden` holds @check functions, for the judge
+    metadata: dict[str, Any]
+    attachments: dict[str, Any]
+
+    @property
+    def is_answer(self) -> bool:
+        return self.role in (Role.ANSWER, Role.MANUAL)
+
+    @property
+    def is_fixed(self) -> bool:
+        """The master's text counts, whatever the student did to the cell."""
+        return self.role in (Role.LOCKED, Role.TEST, Role.TASK)
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.role is Role.TEST and self.kind == "code"
+
+
+@dataclass(frozen=True, eq=False)
+class Notebook:
+    name: str  # without .ipynb
+    cells: tuple[Cell, ...]
+    metadata: dict[str, Any]
+
+    def cell(self, grade_id: str) -> Cell:
+        return next(cell for cell in self.cells if cell.grade_id == grade_id)
+
+
+@dataclass(frozen=True, eq=False)
+class Lab:
+    name: str
+    folder: Path
+    notebooks: tuple[Notebook, ...]
+    files: dict[str, str]  # support file, relative to `folder`, to the hash of its content
+    editable: frozenset[str]  # support files of which the student's version counts
+    digest: str  # changes with any cell or support file
+
+    def graded(self) -> Iterator[tuple[Notebook, Cell]]:
+        for notebook in self.notebooks:
+            yield from ((notebook, cell) for cell in notebook.cells if cell.points is not None)
+
+    @property
+    def max_score(self) -> float:
+        return sum(cell.points or 0 for _, cell in self.graded())

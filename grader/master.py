@@ -1,0 +1,152 @@
+"""Read a lab from its master notebooks, with nbgrader's own preprocessors and the course's settings."""
+
+import copy
+import json
+import re
+from collections import Counter
+from contextlib import chdir
+from pathlib import Path
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import preprocessors, utils
+
+from grader.course import Course
+from grader.digests import digest, file_digest
+from grader.errors import UserError
+from grader.files import write_whole
+from grader.lab import Cell, Lab, Notebook, Role
+
+_CHECK_DECORATOR = re.compile(r"^\s*@(?:\w+\.)*check\b", re.MULTILINE)
+_FOREIGN_CHECK = re.compile(r"^\s*(?:def check\(|from (?!grader\b)\S+ import .*\bcheck\b)", re.MULTILINE)
+
+
+def load_lab(course: Course, name: str) -> Lab:
+    name = Path(name).name  # the shell completes `posterior` to `source/posterior/`
+    folder = course.folder("source", name)
+    paths = sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith(".")) if name else []
+    if not paths:
+        labs = ", ".join(course.labs())
+        advice = f"The labs here are: {labs}." if labs else "Go to a course folder, or run `grader init DIR`."
+        raise UserError(f"{folder}: no master notebook. {advice}")
+    found = map(Path, utils.find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"]))
+    files = {path.relative_to(folder).as_posix(): file_digest(path) for path in sorted(found)}
+    notebooks = tuple(_load_notebook(course, path, files) for path in paths)
+    editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, [])
+    content = [(nb.name, [(cell.source, cell.kind, cell.metadata) for cell in nb.cells]) for nb in notebooks]
+    return Lab(name, folder, notebooks, files, frozenset(editable), digest(content, files, editable))
+
+
+def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Notebook:
+    try:
+        master = _read(path)
+        with chdir(course.root):
+            master = _apply(course, master, path, preprocessors.IncludeHeaderFooter)
+            _refuse_other_languages(master, path)
+            _instantiate_autotests(course, master, path, files)
+        stored = _apply(course, master, path, preprocessors.LockCells, preprocessors.ClearSolutions)
+        stored = _apply(course, stored, path, preprocessors.ComputeChecksums)
+        released = _apply(course, stored, path, preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme)
+        own_checks = not any(_FOREIGN_CHECK.search(cell.source) for cell in master.cells)
+        cells = tuple(
+            _describe(course, *versions, own_checks)
+            for versions in zip(master.cells, stored.cells, released.cells, strict=True)
+        )
+    except UserError:
+        raise
+    except Exception as error:
+        raise UserError(f"{path}: {type(error).__name__}: {error}. Correct the master.") from error
+    for grade_id, count in Counter(cell.grade_id for cell in cells if cell.grade_id).items():
+        if count > 1:
+            raise UserError(f"{path}: {count} cells have the id {grade_id!r}. Give each its own.")
+    return Notebook(path.stem, cells, _plain(stored.metadata))
+
+
+def _read(path: Path) -> NotebookNode:
+    # Not nbformat.read, which gives each cell that has no id a new random one.
+    return nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
+
+
+def _apply(course: Course, notebook: NotebookNode, path: Path, *stages: type) -> NotebookNode:
+    notebook = copy.deepcopy(notebook)
+    for stage in stages:
+        step = stage(config=course.config)
+        if step.enabled:
+            notebook, _ = step.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
+    return notebook
+
+
+def _refuse_other_languages(master: NotebookNode, path: Path) -> None:
+    kernel = master.metadata.get("kernelspec", {})
+    language = kernel.get("language") or master.metadata.get("language_info", {}).get("name", "python")
+    if language.lower() != "python":
+        raise UserError(f"{path}: its kernel is for {language}, and only Python runs here. Use stock nbgrader.")
+
+
+def _instantiate_autotests(course: Course, master: NotebookNode, path: Path, files: dict[str, str]) -> None:
+    """Expanding autotests runs the master in a kernel, so the result is kept until the master changes."""
+    stage = preprocessors.InstantiateTests(config=course.config)
+    sources = [cell.source for cell in master.cells]
+    if not any(stage.autotest_delimiter in source for source in sources):
+        return
+    templates = course.root / stage.autotest_filename
+    key = digest(sources, files, templates.is_file() and file_digest(templates))
+    cache = course.state / "autotests-v1" / f"{key}.json"
+    if not cache.exists():
+        expanded = _apply(course, master, path, preprocessors.InstantiateTests)
+        write_whole(cache, json.dumps([cell.source for cell in expanded.cells]).encode())
+    for cell, source in zip(master.cells, json.loads(cache.read_text()), strict=True):
+        cell.source = source
+
+
+def _describe(
+    course: Course, master: NotebookNode, stored: NotebookNode, released: NotebookNode, own_checks: bool
+) -> Cell:
+    role = _role(master)
+    tests, schemes = course.config.ClearHiddenTests, course.config.ClearMarkScheme
+    hidden = regions(
+        stored.source,
+        tests.get("begin_test_delimeter", "BEGIN HIDDEN TESTS"),
+        tests.get("end_test_delimeter", "END HIDDEN TESTS"),
+    )
+    scheme = regions(
+        master.source,
+        schemes.get("begin_mark_scheme_delimeter", "BEGIN MARK SCHEME"),
+        schemes.get("end_mark_scheme_delimeter", "END MARK SCHEME"),
+    )
+    earns = role in (Role.MANUAL, Role.TEST, Role.TASK)
+    return Cell(
+        role=role,
+        kind=master.cell_type,
+        id=master.get("id", ""),
+        grade_id="" if role is Role.GIVEN else master.metadata.nbgrader["grade_id"],
+        points=float(master.metadata.nbgrader["points"]) if earns else None,
+        solution=master.source,
+        source=stored.source,
+        released=released.source,
+        hidden=hidden,
+        scheme=scheme,
+        judged=role is Role.TEST and own_checks and bool(_CHECK_DECORATOR.search(hidden)),
+        metadata=_plain({key: value for key, value in stored.metadata.items() if key != "execution"}),
+        attachments=_plain(released.get("attachments", {})),
+    )
+
+
+def _role(cell: NotebookNode) -> Role:
+    if utils.is_task(cell):
+        return Role.TASK
+    if utils.is_solution(cell):
+        return Role.MANUAL if utils.is_grade(cell) else Role.ANSWER
+    if utils.is_grade(cell):
+        return Role.TEST
+    return Role.LOCKED if utils.is_locked(cell) else Role.GIVEN
+
+
+def regions(source: str, begin: str, end: str) -> str:
+    """The lines between nbgrader's delimiter lines."""
+    pattern = rf"^.*{re.escape(begin)}.*\n((?:.*\n)*?).*{re.escape(end)}"
+    return "".join(re.findall(pattern, source, re.MULTILINE))
+
+
+def _plain(node: object) -> dict:
+    return json.loads(json.dumps(node))

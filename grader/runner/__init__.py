@@ -1,0 +1,1 @@
+"""The warm process, confinement, and the agent inside a student's process."""

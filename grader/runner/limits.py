@@ -1,0 +1,16 @@
+"""What one submission may use."""
+
+from dataclasses import dataclass
+
+MB = 1 << 20
+
+
+@dataclass(frozen=True)
+class Limits:
+    cell_seconds: float = 30
+    notebook_seconds: float = 900
+    memory_mb: int = 2048
+    processes: int = 128  # threads count too
+    disk_mb: int = 512
+    text_kb: int = 100  # printed text kept per cell
+    output_mb: int = 20  # all output kept per notebook, figures included

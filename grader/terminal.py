@@ -1,0 +1,17 @@
+"""Messages and progress for the person at the terminal."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import track
+
+Item = TypeVar("Item")
+
+# Students choose their names and file names, so nothing printed is read as markup.
+console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
+
+
+def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+    return track(items, description, total=total, console=errors, refresh_per_second=4)

@@ -1,0 +1,143 @@
+"""Both ends of "read this variable" and "call this function".
+
+The judge and a live notebook use the same two classes, so a check sees the same values in both.
+"""
+
+import random
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from grader.values.flatten import TooLarge, flatten
+from grader.values.simple import Function, Table
+from grader.verdicts import AnswerFailed
+
+Message = dict[str, Any]
+
+
+class Answerer:
+    """The notebook's end."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self.namespace = namespace
+        self.functions: list[Callable[..., Any]] = []
+        # Reading uses up a generator, and two checks may read the same name.
+        self.drained: dict[int, tuple[Any, Any]] = {}
+
+    def answer(self, request: Message) -> Message:
+        try:
+            return self.read(request["name"]) if request["op"] == "read" else self.call(request)
+        except TooLarge:
+            return {"error": "TooLarge"}
+        except BaseException as error:
+            missing = error.name if isinstance(error, NameError | ImportError) else None
+            detail = "".join(traceback.format_exception(error, limit=-3))[-2000:]
+            return {"error": type(error).__name__, "missing": str(missing or ""), "detail": detail}
+
+    def read(self, name: str) -> Message:
+        if name not in self.namespace:
+            return {"error": "Undefined"}
+        value = self.namespace[name]
+        if id(value) in self.drained:
+            return {"value": self.drained[id(value)][1]}
+        plain = flatten(value, self.keep)
+        if isinstance(value, Iterator):
+            self.drained[id(value)] = (value, plain)
+        return {"value": plain}
+
+    def call(self, request: Message) -> Message:
+        arguments = {slot: _revive(value) for slot, value in request["arguments"].items()}
+        generators = {slot: np.random.default_rng(seed) for slot, seed in request["generators"].items()}
+        arguments |= generators
+        positional = [arguments.pop(slot) for slot in range(request["positional"])]
+        with _global_streams(request["seed"]):
+            return {"value": flatten(self.functions[request["handle"]](*positional, **arguments), self.keep)}
+
+    def keep(self, function: Callable[..., Any]) -> Function:
+        self.functions.append(function)
+        return Function(len(self.functions) - 1)
+
+
+def _revive(value: Any) -> Any:
+    if isinstance(value, Table):
+        import pandas as pd
+
+        return pd.DataFrame(value.columns, index=value.index)
+    return value
+
+
+@contextmanager
+def _global_streams(seed: int) -> Iterator[None]:
+    """Seed a function that ignores its `rng`, and leave the notebook's own streams as they were."""
+    states = random.getstate(), np.random.get_state()
+    random.seed(seed)
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
+
+
+class Asker:
+    """The check's end. `send` delivers a request to an `Answerer` and returns the reply."""
+
+    def __init__(self, send: Callable[[Message], Message], rng: np.random.Generator) -> None:
+        self.send = send
+        self.rng = rng
+
+    def read(self, name: str) -> Any:
+        return self.ask(name, {"op": "read", "name": name})
+
+    def ask(self, name: str, request: Message) -> Any:
+        reply = self.send(request)
+        if "value" not in reply:
+            raise AnswerFailed(_explain(name, reply), str(reply.get("detail", ""))[:2000])
+        return self.bind(name, reply["value"])
+
+    def bind(self, name: str, value: Any) -> Any:
+        if not isinstance(value, Function):
+            return value
+
+        def call(*positional: Any, **named: Any) -> Any:
+            slots: dict[Any, Any] = dict(enumerate(positional)) | named
+            # A generator crosses as a seed drawn from it, so passing it twice gives two streams.
+            seeds = {
+                slot: int(argument.integers(2**63))
+                for slot, argument in slots.items()
+                if isinstance(argument, np.random.Generator)
+            }
+            request = {
+                "op": "call",
+                "handle": value.handle,
+                "positional": len(positional),
+                "arguments": flatten({slot: slots[slot] for slot in slots if slot not in seeds}),
+                "generators": seeds,
+                "seed": int(self.rng.integers(2**32)),
+            }
+            return self.ask(name, request)
+
+        call.__name__ = name
+        return call
+
+
+def _explain(name: str, reply: Message) -> str:
+    """An exception's own text is left out, as it may quote the hidden inputs."""
+    error, missing = _identifier(reply.get("error")), _identifier(reply.get("missing"))
+    match error:
+        case "Undefined":
+            return f"`{name}` is not defined at this point. Is its cell answered, and does it run?"
+        case "NotImplementedError":
+            return f"`{name}` is not answered yet."
+        case "TooLarge":
+            return f"`{name}` gave a value that is too large or too deeply nested to check."
+        case "NameError" if missing:
+            return f"`{name}` uses `{missing}`, which is not defined at this point."
+    return f"`{name}` raised {error or 'an error'}."
+
+
+def _identifier(text: object) -> str:
+    return text if isinstance(text, str) and text.isidentifier() and len(text) <= 60 else ""

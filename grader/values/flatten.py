@@ -1,0 +1,100 @@
+"""Any Python object to plain data, whatever container the student chose."""
+
+from collections.abc import Callable, Iterable, Mapping, Set
+from dataclasses import fields
+from decimal import Decimal
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from grader.values.codec import MAX_BYTES, MAX_DEPTH, RECORDS
+from grader.values.draws import Draws
+from grader.values.figures import Figure
+from grader.values.simple import Function, Opaque, Table
+from grader.values.topics import Topics
+
+MAX_ITEMS = 2_000_000
+_LIBRARY_RECORDS = (Table, Draws, Topics, Figure)
+
+
+class TooLarge(Exception):
+    """A value beyond the limits on items, bytes or nesting."""
+
+
+def flatten(value: Any, keep: Callable[[Any], Function] | None = None) -> Any:
+    """Copy `value` into built-in types, so that no method of the student's takes part in a check.
+
+    `keep` gives a callable its handle; without it a callable becomes `Opaque`.
+    """
+    return _Flattener(keep).plain(value, 0)
+
+
+class _Flattener:
+    def __init__(self, keep: Callable[[Any], Function] | None) -> None:
+        self.keep = keep
+        self.items_left = MAX_ITEMS
+        self.bytes_left = MAX_BYTES // 2
+
+    def plain(self, value: Any, depth: int) -> Any:
+        self.items_left -= 1
+        if self.items_left < 0 or depth > MAX_DEPTH // 2:
+            raise TooLarge
+        if value is None or type(value) in (float, bool):
+            return value
+        if isinstance(value, str):
+            self.charge(len(value) * 6)  # JSON spells a character in up to six bytes
+            return str.__str__(value)
+        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+            return float(value) if value.dtype.kind == "f" else value.item()
+        if isinstance(value, Integral):
+            if int(value).bit_length() > 10_000:
+                raise TooLarge
+            return int(value)
+        if isinstance(value, Real | Decimal):
+            return float(value)
+        if isinstance(value, complex):
+            return complex(value)
+        if isinstance(value, np.ndarray):
+            return self.array(value, depth)
+        if isinstance(value, list | tuple):
+            items = [self.plain(item, depth + 1) for item in value]
+            return tuple(items) if isinstance(value, tuple) else items
+        return self.other(value, depth)
+
+    def other(self, value: Any, depth: int) -> Any:
+        value = next((record for kind in _LIBRARY_RECORDS if (record := kind.of(value)) is not None), value)
+        if isinstance(value, RECORDS):
+            return type(value)(*(self.plain(getattr(value, each.name), depth + 1) for each in fields(value)))
+        if isinstance(value, Mapping):
+            return {self.key(key, depth): self.plain(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, Set):
+            return {self.key(key, depth) for key in value}
+        if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
+            return self.array(np.asarray(value), depth)
+        if isinstance(value, Iterable):
+            return [self.plain(item, depth + 1) for item in value]
+        if callable(value) and self.keep:
+            return self.keep(value)
+        return Opaque(type(value).__name__[:100])
+
+    def key(self, value: Any, depth: int) -> Any:
+        key = self.plain(value, depth + 1)
+        try:
+            hash(key)
+        except TypeError:
+            return repr(key)
+        return key
+
+    def array(self, array: np.ndarray, depth: int) -> Any:
+        self.charge(array.nbytes)
+        if array.dtype.kind not in "biufc":
+            return self.plain(array.tolist(), depth + 1)
+        widest = {"f": np.float64, "c": np.complex128}.get(array.dtype.kind)
+        dtype = np.dtype(widest) if array.dtype.char in "gG" else array.dtype.newbyteorder("=")
+        return np.array(array, dtype=dtype)
+
+    def charge(self, size: int) -> None:
+        self.bytes_left -= size
+        if self.bytes_left < 0:
+            raise TooLarge

@@ -1,0 +1,28 @@
+"""A fitted topic model."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from grader.values.simple import is_instance, require
+
+
+@dataclass(frozen=True, eq=False)
+class Topics:
+    """The topic-word matrix, with the word of each column."""
+
+    matrix: np.ndarray
+    words: list[str]
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.matrix, np.ndarray) and self.matrix.ndim == 2)
+        require(isinstance(self.words, list) and all(isinstance(word, str) for word in self.words))
+        require(len(self.words) == self.matrix.shape[1])
+
+    @classmethod
+    def of(cls, value: Any) -> "Topics | None":
+        if not is_instance(value, "gensim.models.ldamodel", "LdaModel"):
+            return None
+        matrix = value.get_topics()
+        return cls(matrix, [str(value.id2word[column]) for column in range(matrix.shape[1])])
