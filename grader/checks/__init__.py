@@ -1,5 +1,6 @@
 """What instructors import in a hidden-test region."""
 
+from grader.checks import expect
 from grader.checks.core import Mistake, check
 
-__all__ = ["Mistake", "check"]
+__all__ = ["Mistake", "check", "expect"]

@@ -17,6 +17,7 @@ from grader.values.calls import Answerer, Asker, Message
 from grader.verdicts import PASSED, AnswerFailed, Outcome, Verdict
 
 Check = Callable[..., object]
+Fit = bool | Callable[[], bool]  # a function, where finding out is costly
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,11 @@ class Finding:
     """One expectation's result, and whether the answer fits each mistake that it was tried against."""
 
     problem: str
-    fits: Mapping[Mistake, bool]
+    fits: Mapping[Mistake, Fit]
+
+    def allows(self, mistake: Mistake) -> bool:
+        fit = self.fits.get(mistake, True)
+        return fit() if callable(fit) else fit
 
 
 @dataclass
@@ -57,6 +62,7 @@ class Trial:
     streams: np.random.SeedSequence
     findings: list[Finding] = field(default_factory=list)
     random_tests: int = 0
+    subject: str = "The answer"  # how messages begin
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.streams.spawn(1)[0])
@@ -66,7 +72,7 @@ class Trial:
         self.random_tests += 1
         return self.terms.budget / (self.random_tests * (self.random_tests + 1))
 
-    def record(self, problem: str = "", fits: Mapping[Mistake, bool] | None = None) -> None:
+    def record(self, problem: str = "", fits: Mapping[Mistake, Fit] | None = None) -> None:
         """Note a result (no `problem` means that it held) and go on.
 
         Going on lets a mistake be named from all the inputs, and keeps the calls to the student's
@@ -79,8 +85,10 @@ class Trial:
         if not failures:
             return PASSED
         for mistake in dict.fromkeys(mistake for failure in failures for mistake in failure.fits):
-            if all(finding.fits.get(mistake, True) for finding in self.findings):
-                return Verdict(Outcome.FAILED, mistake.credit, failures[0].problem, mistake.name, mistake.hint)
+            if all(finding.allows(mistake) for finding in self.findings):
+                return Verdict(
+                    Outcome.FAILED, mistake.credit, failures[0].problem, mistake.name, mistake.hint
+                )
         return Verdict(Outcome.FAILED, message=failures[0].problem)
 
 
@@ -103,6 +111,9 @@ def run_check(function: Check, send: Callable[[Message], Message], terms: Terms)
         asker = Asker(send, trial.rng())
         parameters = inspect.signature(function).parameters.values()
         answers = {each.name: asker.read(each.name) for each in parameters if each.default is each.empty}
+        if len(answers) == 1:
+            ((name, answer),) = answers.items()
+            trial.subject = f"The result of `{name}`" if callable(answer) else f"`{name}`"
         if function(**answers) is not None:
             raise TypeError("a check returns nothing: state what must hold with `expect` or `assert`")
     except AnswerFailed as failure:

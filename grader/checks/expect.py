@@ -1,0 +1,25 @@
+"""What a check may expect of an answer. docs/checks.md is the guide.
+
+An expectation that fails does not stop its check. Each returns whether it held.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from grader.checks.core import current
+from grader.checks.exact import close, equal, that
+from grader.checks.plots import curve, labelled
+from grader.checks.sampling import draws, estimate
+
+__all__ = ["close", "curve", "draws", "equal", "estimate", "file", "labelled", "rng", "that"]
+
+
+def rng() -> np.random.Generator:
+    """A new random stream that follows from the course seed, and is the same for every student."""
+    return current().rng()
+
+
+def file(name: str) -> Path:
+    """The master's own copy of a file that the lab ships, whatever the student did to theirs."""
+    return current().terms.folder / name
