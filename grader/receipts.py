@@ -1,0 +1,44 @@
+"""What `grader collect` knows about an attempt. It lies in the attempt's folder, and so moves with it."""
+
+import json
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from pathlib import Path
+
+from grader.errors import UserError
+from grader.files import write_whole
+
+RECEIPT_FILE = ".collected.json"
+TIMESTAMP_FILE = "timestamp.txt"
+_FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Receipt:
+    source: str  # the exchange, Canvas, Moodle, Blackboard or Gradescope
+    digest: str  # of the files as they were handed in
+    order: int = 0  # grows with each upload, where the source gives no time
+    doubt: str = ""  # why the work may be late although it has no time; safe for the student to read
+    marked_late: bool = False
+    settled: bool = False  # a TA has said when it came, or excused it
+
+    def write(self, folder: Path) -> None:
+        write_whole(folder / RECEIPT_FILE, json.dumps({"format": _FORMAT, **asdict(self)}).encode())
+
+
+def read_receipt(folder: Path) -> Receipt | None:
+    path = folder / RECEIPT_FILE
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields.pop("format") != _FORMAT:
+            raise ValueError("another version of the grader wrote it")
+        return Receipt(**fields)
+    except FileNotFoundError:
+        return None
+    except (ValueError, TypeError, KeyError, AttributeError) as error:
+        raise UserError(f"{path}: cannot be read ({error}). Delete it and collect again.") from error
+
+
+def write_timestamp(folder: Path, moment: datetime) -> None:
+    """In UTC, the one zone that nbgrader never misreads."""
+    write_whole(folder / TIMESTAMP_FILE, f"{moment:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
