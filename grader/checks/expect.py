@@ -11,8 +11,23 @@ from grader.checks.core import current
 from grader.checks.exact import close, equal, that
 from grader.checks.plots import curve, labelled
 from grader.checks.sampling import draws, estimate
+from grader.checks.topics import STOP_WORDS_KEPT, recovers_topics, same_topics, topic_model
 
-__all__ = ["close", "curve", "draws", "equal", "estimate", "file", "labelled", "rng", "that"]
+__all__ = [
+    "STOP_WORDS_KEPT",
+    "close",
+    "curve",
+    "draws",
+    "equal",
+    "estimate",
+    "file",
+    "labelled",
+    "recovers_topics",
+    "rng",
+    "same_topics",
+    "that",
+    "topic_model",
+]
 
 
 def rng() -> np.random.Generator:
