@@ -9,6 +9,7 @@ import numpy as np
 
 from grader.checks.core import current
 from grader.checks.exact import close, equal, that
+from grader.checks.mcmc import converged, posterior
 from grader.checks.plots import curve, labelled
 from grader.checks.sampling import draws, estimate
 from grader.checks.topics import STOP_WORDS_KEPT, recovers_topics, same_topics, topic_model
@@ -16,6 +17,7 @@ from grader.checks.topics import STOP_WORDS_KEPT, recovers_topics, same_topics, 
 __all__ = [
     "STOP_WORDS_KEPT",
     "close",
+    "converged",
     "curve",
     "draws",
     "equal",
@@ -23,6 +25,7 @@ __all__ = [
     "file",
     "labelled",
     "recovers_topics",
+    "posterior",
     "rng",
     "same_topics",
     "that",

@@ -1,0 +1,22 @@
+# From this folder: conda env create -f environment.yml && conda activate bayes-labs
+name: bayes-labs
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - arviz>=0.23
+  - gensim>=4.4
+  - jupyterlab>=4.3
+  - matplotlib-base>=3.10
+  - nltk>=3.9
+  - numba>=0.61
+  - numpy>=2
+  - pandas>=2.2
+  - pymc>=5.28
+  - scipy>=1.14
+  - libseccomp
+  - pip
+  # The grader, and its pure-Python dependencies.
+  - pip:
+      - .
