@@ -61,7 +61,9 @@ class Course:
         unknown = set(config.Grader) - set(Grader.class_trait_names(config=True))
         if unknown:
             known = ", ".join(Grader.class_trait_names(config=True))
-            raise UserError(f"{CONFIG_FILE}: there is no setting c.Grader.{min(unknown)}. Use one of: {known}.")
+            raise UserError(
+                f"{CONFIG_FILE}: there is no setting c.Grader.{min(unknown)}. Use one of: {known}."
+            )
         try:
             return cls(config, CourseDirectory(config=config), Grader(config=config))
         except TraitError as error:
@@ -89,10 +91,13 @@ class Course:
     def labs(self) -> list[str]:
         return self._filling(self.folder("source", "\0"))
 
+    def students_in(self, step: str, lab: str) -> list[str]:
+        return self._filling(self.folder(step, lab, "\0"))
+
     def submitters(self, lab: str) -> list[str]:
         """Who handed in `lab`. The practice class steps aside once a real student has."""
         excluded = self.directory.student_id_exclude.split(",")
-        students = [name for name in self._filling(self.folder("submitted", lab, "\0")) if name not in excluded]
+        students = [name for name in self.students_in("submitted", lab) if name not in excluded]
         return [name for name in students if not name.startswith(PRACTICE_PREFIX)] or students
 
     @staticmethod

@@ -1,16 +1,20 @@
 """File writes that a crash cannot leave half done."""
 
 import os
+import shutil
 from pathlib import Path
 
 
-def write_whole(path: Path, content: bytes, mode: int | None = None) -> None:
+def write_whole(path: Path, content: bytes | Path, mode: int | None = None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     # A fixed name, so that the next run reuses what a killed one left.
     partial = path.with_name(f".{path.name[:200]}.partial")
     partial.unlink(missing_ok=True)
     try:
-        partial.write_bytes(content)
+        if isinstance(content, Path):
+            shutil.copyfile(content, partial)
+        else:
+            partial.write_bytes(content)
         if mode is not None:
             partial.chmod(mode)
         os.replace(partial, path)

@@ -80,7 +80,9 @@ def _refuse_other_languages(master: NotebookNode, path: Path) -> None:
     kernel = master.metadata.get("kernelspec", {})
     language = kernel.get("language") or master.metadata.get("language_info", {}).get("name", "python")
     if language.lower() != "python":
-        raise UserError(f"{path}: its kernel is for {language}, and only Python runs here. Use stock nbgrader.")
+        raise UserError(
+            f"{path}: its kernel is for {language}, and only Python runs here. Use stock nbgrader."
+        )
 
 
 def _instantiate_autotests(course: Course, master: NotebookNode, path: Path, files: dict[str, str]) -> None:
@@ -103,17 +105,8 @@ def _describe(
     course: Course, master: NotebookNode, stored: NotebookNode, released: NotebookNode, own_checks: bool
 ) -> Cell:
     role = _role(master)
-    tests, schemes = course.config.ClearHiddenTests, course.config.ClearMarkScheme
-    hidden = regions(
-        stored.source,
-        tests.get("begin_test_delimeter", "BEGIN HIDDEN TESTS"),
-        tests.get("end_test_delimeter", "END HIDDEN TESTS"),
-    )
-    scheme = regions(
-        master.source,
-        schemes.get("begin_mark_scheme_delimeter", "BEGIN MARK SCHEME"),
-        schemes.get("end_mark_scheme_delimeter", "END MARK SCHEME"),
-    )
+    hidden = regions(stored.source, *delimiters(course, "test"))
+    scheme = regions(master.source, *delimiters(course, "mark_scheme"))
     earns = role in (Role.MANUAL, Role.TEST, Role.TASK)
     return Cell(
         role=role,
@@ -140,6 +133,20 @@ def _role(cell: NotebookNode) -> Role:
     if utils.is_grade(cell):
         return Role.TEST
     return Role.LOCKED if utils.is_locked(cell) else Role.GIVEN
+
+
+def delimiters(course: Course, region: str) -> tuple[str, str]:
+    """The words that begin and end a region, which is "solution", "test" or "mark_scheme"."""
+    stage, words = {
+        "solution": ("ClearSolutions", "SOLUTION"),
+        "test": ("ClearHiddenTests", "HIDDEN TESTS"),
+        "mark_scheme": ("ClearMarkScheme", "MARK SCHEME"),
+    }[region]
+    settings = course.config[stage]
+    return (
+        settings.get(f"begin_{region}_delimeter", f"BEGIN {words}"),
+        settings.get(f"end_{region}_delimeter", f"END {words}"),
+    )
 
 
 def regions(source: str, begin: str, end: str) -> str:

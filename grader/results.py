@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from grader.errors import Unreadable
 from grader.verdicts import Status, Verdict
 
 CellKey = tuple[str, str]  # notebook name, grade_id
@@ -25,3 +26,9 @@ class Result:
     notebooks: dict[str, bytes] = field(default_factory=dict)  # the autograded notebooks, by name
     repeats: dict[CellKey, list[Verdict]] = field(default_factory=dict)  # see `Options.repeats`
     recording: bytes = b""  # the exchange with the student's process, if it really ran
+
+    @classmethod
+    def failed(cls, student: str, error: BaseException) -> "Result":
+        if isinstance(error, Unreadable):
+            return cls(student, Status.UNREADABLE, [Note(str(error))])
+        return cls(student, Status.GRADER_ERROR, [Note(f"Grading failed: {type(error).__name__}: {error}")])

@@ -13,5 +13,10 @@ console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 errors = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
+def say(text: str, style: str = "") -> None:
+    """Print a line, without the control characters by which a file name could steer the terminal."""
+    console.print("".join(c if c.isprintable() or c == "\n" else "?" for c in text), style=style or None)
+
+
 def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
     return track(items, description, total=total, console=errors, refresh_per_second=4)

@@ -33,9 +33,8 @@ class Answerer:
         except TooLarge:
             return {"error": "TooLarge"}
         except BaseException as error:
-            missing = error.name if isinstance(error, NameError | ImportError) else None
             detail = "".join(traceback.format_exception(error, limit=-3))[-2000:]
-            return {"error": type(error).__name__, "missing": str(missing or ""), "detail": detail}
+            return {"error": type(error).__name__, "subject": subject_of(error), "detail": detail}
 
     def read(self, name: str) -> Message:
         if name not in self.namespace:
@@ -59,6 +58,13 @@ class Answerer:
     def keep(self, function: Callable[..., Any]) -> Function:
         self.functions.append(function)
         return Function(len(self.functions) - 1)
+
+
+def subject_of(error: BaseException) -> str:
+    """The name, module or file that `error` is about."""
+    if isinstance(error, OSError):
+        return str(error.filename or error)[:2000]
+    return str(error.name or "") if isinstance(error, NameError | ImportError) else ""
 
 
 def _revive(value: Any) -> Any:
@@ -126,7 +132,7 @@ class Asker:
 
 def _explain(name: str, reply: Message) -> str:
     """An exception's own text is left out, as it may quote the hidden inputs."""
-    error, missing = _identifier(reply.get("error")), _identifier(reply.get("missing"))
+    error, missing = _identifier(reply.get("error")), _identifier(reply.get("subject"))
     match error:
         case "Undefined":
             return f"`{name}` is not defined at this point. Is its cell answered, and does it run?"

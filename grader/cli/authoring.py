@@ -1,0 +1,36 @@
+"""Commands that start a course and release its labs."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from grader.cli.options import LabName, Unconfined, open_course
+
+commands = typer.Typer()
+
+
+@commands.command()
+def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+    """Make a new course that holds the shipped labs."""
+    from grader.shipped import init_course
+
+    init_course(folder)
+    typer.echo(f"Made a course in {folder}. Go there, and run `grader release posterior`.")
+
+
+@commands.command()
+def release(
+    lab: LabName,
+    publish: Annotated[bool, typer.Option("--publish", help="Also put it in nbgrader's exchange.")] = False,
+    unconfined: Unconfined = False,
+) -> None:
+    """Check the master, then write the students' version to release/LAB/."""
+    from grader.release import release_lab
+
+    course = open_course(unconfined)
+    typer.echo(f"Released {release_lab(course, lab)}")
+    if publish:
+        from grader import exchange
+
+        typer.echo(f"Published to {exchange.publish(course, Path(lab).name)}")

@@ -1,0 +1,77 @@
+"""Commands that grade a lab and show where it stands."""
+
+from typing import Annotated
+
+import typer
+
+from grader.cli.options import LabName, Unconfined, open_course
+
+commands = typer.Typer()
+
+
+@commands.command()
+def grade(
+    lab: LabName,
+    student: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Only this student; may repeat.")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, max=512, metavar="N", help="Default: one per core.")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Run every notebook again, stale or not.")] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change; write nothing.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Grade on this Dask cluster.")
+    ] = None,
+    unconfined: Unconfined = False,
+) -> None:
+    """Grade what is new or changed in submitted/. Exits with 1 if anyone is left ungraded."""
+    from grader.batch import grade_lab
+    from grader.standings import standings
+    from grader.summary import is_ungraded, print_standings, print_work_done
+
+    course = open_course(unconfined)
+    summary = grade_lab(course, lab, student, jobs, force, dry_run, scheduler)
+    print_work_done(summary, dry_run)
+    if not dry_run:
+        everyone = standings(course, summary.lab, student or None)
+        print_standings(summary.lab, everyone)
+        raise typer.Exit(int(any(map(is_ungraded, everyone))))
+
+
+@commands.command()
+def status(lab: LabName) -> None:
+    """List each student's status, score, repairs and reasons for review."""
+    from grader.master import load_lab
+    from grader.standings import standings
+    from grader.summary import print_standings
+
+    course = open_course()
+    loaded = load_lab(course, lab)
+    print_standings(loaded, standings(course, loaded), everyone=True)
+
+
+@commands.command()
+def accept(lab: LabName, students: Annotated[list[str], typer.Argument(metavar="STUDENT...")]) -> None:
+    """Say that you have reviewed these students' work, and that their marks stand."""
+    from grader import standings
+    from grader.master import load_lab
+    from grader.summary import print_standings
+
+    course = open_course()
+    loaded = load_lab(course, lab)
+    for student in students:
+        standings.accept(course, loaded, student)
+    print_standings(loaded, standings.standings(course, loaded, students), everyone=True)
+
+
+@commands.command()
+def history(lab: LabName, student: Annotated[str | None, typer.Option(metavar="ID")] = None) -> None:
+    """Show every change to the automatic scores, with its time and reason."""
+    from grader.master import load_lab
+    from grader.summary import print_history
+
+    course = open_course()
+    print_history(course, load_lab(course, lab), student)

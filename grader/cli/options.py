@@ -1,0 +1,25 @@
+"""Arguments that several commands share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from grader.course import Course
+
+commands = typer.Typer()
+LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's folder name in source/.")]
+Unconfined = Annotated[
+    bool,
+    typer.Option(
+        "--unconfined", help="Run notebooks with all your own access, where the system cannot confine."
+    ),
+]
+
+
+def open_course(unconfined: bool = False) -> "Course":
+    from grader.course import Course
+
+    course = Course.open()
+    course.settings.unconfined |= unconfined
+    return course

@@ -1,0 +1,79 @@
+"""Find solution, hidden-check or marking-scheme text in a release."""
+
+import json
+import re
+from collections.abc import Iterator
+
+from grader.course import Course
+from grader.lab import Cell, Lab, Role
+from grader.master import delimiters, regions
+
+# A delimiter that survives was misspelt, or is in a copy of the master.
+_DELIMITER = re.compile(
+    r"(?:BEGIN|END)[ _-]+(?:SOLUT|HIDDEN|MARK)\w*|(?i:(?:###|===) *(?:begin|end)[ _-]+(?:solut|hidden|mark)\w*)"
+    r"|\bgrader\.checks\b"
+)
+_BOILERPLATE = re.compile(r"\s*(?:#|import |from \S+ import |@|===|$)")
+_TELLING = re.compile(r"\s*(?:return |expect\.)")
+_SHORTEST = 18  # characters; anything shorter recurs by chance
+_MOST = 0.8
+
+
+def find_leaks(course: Course, lab: Lab, files: dict[str, bytes]) -> list[str]:
+    shown = dict(_texts(files))
+    leaks = [
+        f"{where} holds `{found[0]}`." for where, text in shown.items() if (found := _DELIMITER.search(text))
+    ]
+    packed = {where: _packed(text) for where, text in shown.items()}
+    for notebook in lab.notebooks:
+        for position, cell in enumerate(notebook.cells, 1):
+            own = _place(f"{notebook.name}.ipynb", position)
+            for kind, begin, end, secret in _secrets(course, cell):
+                if cell.solution.count(begin) != cell.solution.count(end):
+                    leaks.append(f"{own}: `{begin}` and `{end}` do not pair up.")
+                lines = [line for line in secret.splitlines() if not _BOILERPLATE.match(line)]
+                # A hidden test may repeat the visible one above it.
+                others = {
+                    where: text
+                    for where, text in packed.items()
+                    if where != own or cell.role is not Role.TEST
+                }
+                leaks += [
+                    f"{where} repeats the {kind} of {cell.grade_id}."
+                    for where, text in others.items()
+                    if _repeats(lines, text)
+                ]
+    return leaks
+
+
+def _secrets(course: Course, cell: Cell) -> Iterator[tuple[str, str, str, str]]:
+    begin, end = delimiters(course, "solution")
+    whole = cell.solution if cell.is_answer else ""
+    yield "solution", begin, end, regions(cell.solution, begin, end) or whole
+    yield "hidden check", *delimiters(course, "test"), cell.hidden
+    yield "marking scheme", *delimiters(course, "mark_scheme"), cell.scheme
+
+
+def _repeats(lines: list[str], text: str) -> bool:
+    found = [line for line in lines if _packed(line) in text]
+    if any(_TELLING.match(line) and len(_packed(line)) >= 1.25 * _SHORTEST for line in found):
+        return True
+    size = sum(len(_packed(line)) for line in found)
+    return size >= _SHORTEST and size >= _MOST * sum(len(_packed(line)) for line in lines)
+
+
+def _texts(files: dict[str, bytes]) -> Iterator[tuple[str, str]]:
+    for name, content in files.items():
+        if name.endswith(".ipynb"):
+            for position, cell in enumerate(json.loads(content)["cells"], 1):
+                yield _place(name, position), "".join(cell["source"])
+        else:
+            yield name, content.decode(errors="replace")
+
+
+def _place(name: str, position: int) -> str:
+    return f"{name}, cell {position},"
+
+
+def _packed(text: str) -> str:
+    return "".join(text.split())

@@ -1,0 +1,113 @@
+"""Make a lab's student version with nbgrader, once the master has passed its checks and nothing leaks."""
+
+import copy
+import json
+import logging
+import re
+import sys
+import tempfile
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+import nbformat
+from nbconvert.exporters import NotebookExporter
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+
+from grader.course import Course
+from grader.engine import Engine, Setup
+from grader.errors import UserError
+from grader.files import write_whole
+from grader.gradebook import open_gradebook, sync_lab
+from grader.lab import Lab
+from grader.leaks import find_leaks
+from grader.locks import lab_lock
+from grader.master import load_lab
+from grader.submission import REQUIREMENTS, Submission
+from grader.terminal import errors
+from grader.verdicts import PASSED
+from grader.visible import pin_tests, student_test_files
+
+
+def release_lab(course: Course, lab_name: str) -> Path:
+    """On any refusal, the earlier release and the gradebook stay as they were."""
+    lab = load_lab(course, lab_name)
+    target = course.folder("release", lab.name)
+    with lab_lock(course, lab.name), Engine(lab, Setup.of(course, lab), expected=1) as engine:
+        engine.warm_up()
+        files = build_release(course, lab)
+        if leaks := find_leaks(course, lab, files):
+            raise UserError(_refusal(lab, "students would see what is meant to be hidden", leaks))
+        with errors.status(f"Running the answer key of {lab.name}"):
+            key = engine.grade(Submission.answer_key(lab))
+        failures = [note.text for note in key.notes] if key.failure else []
+        failures += [
+            f"{notebook}.ipynb, {cell}: {verdict.outcome}. {verdict.explanation} {verdict.detail}"
+            for (notebook, cell), verdict in key.verdicts.items()
+            if verdict != PASSED
+        ]
+        if failures:
+            causes = [] if key.failure else [note.text for note in key.notes]
+            raise UserError(_refusal(lab, "its own solutions do not pass its checks", failures + causes))
+        with open_gradebook(course) as gradebook:
+            sync_lab(gradebook, lab)
+        for path in target.rglob("*"):
+            if not path.is_dir() and path.relative_to(target).as_posix() not in files:
+                path.unlink()
+        for name, content in files.items():
+            source = lab.folder / name
+            write_whole(
+                target / name, content, source.stat().st_mode & 0o777 | 0o644 if source.exists() else None
+            )
+    return target
+
+
+def _refusal(lab: Lab, why: str, details: list[str]) -> str:
+    listed = "".join(f"\n- {detail.strip()}" for detail in details)
+    return f"{lab.folder} was not released: {why}.{listed}\nCorrect the master and release again."
+
+
+def build_release(course: Course, lab: Lab) -> dict[str, bytes]:
+    """The released folder's files, by relative name."""
+    with tempfile.TemporaryDirectory() as staging:
+        config = copy.deepcopy(course.config)
+        config.CourseDirectory.update(assignment_id=lab.name, release_directory=staging)
+        config.GenerateAssignment.update(no_database=True, force=True, exporter_class=NotebookExporter)
+        config.SaveCells.enabled = False  # `sync_lab` does that, also when there are submissions
+        directory = CourseDirectory(config=config)
+        converter = GenerateAssignment(coursedir=directory, config=config, log=logging.getLogger("nbgrader"))
+        try:
+            converter.start()
+        except NbGraderException as error:
+            raise UserError(
+                f"{lab.folder}: nbgrader could not release it (see above). Correct the master."
+            ) from error
+        folder = Path(directory.format_path(staging, ".", lab.name))
+        files = {
+            path.relative_to(folder).as_posix(): path.read_bytes()
+            for path in folder.rglob("*")
+            if path.is_file()
+        }
+    for notebook in lab.notebooks:
+        node = json.loads(files[f"{notebook.name}.ipynb"])
+        pin_tests(notebook, node["cells"])
+        # Widget state is saved output, and may show the solutions' results.
+        node["metadata"].pop("widgets", None)
+        for cell in node["cells"]:  # so may a picture pasted into a model answer
+            for name in [name for name in cell.get("attachments", {}) if name not in "".join(cell["source"])]:
+                del cell["attachments"][name]
+        files[f"{notebook.name}.ipynb"] = (nbformat.v4.writes(nbformat.v4.to_notebook(node)) + "\n").encode()
+    return {REQUIREMENTS: _requirements(lab)} | student_test_files(lab) | files
+
+
+def _requirements(lab: Lab) -> bytes:
+    """What a student needs in order to work on their own machine."""
+    cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.kind == "code"]
+    code = "\n".join(cell.solution if cell.is_answer else cell.released for cell in cells)
+    modules = set(re.findall(r"^(?:from|import) (\w+)", code, re.MULTILINE)) - sys.stdlib_module_names
+    providers = packages_distributions()
+    packages = {min(providers[module]).lower() for module in modules if module in providers} | {
+        "jupyterlab",
+        "otter-grader",
+    }
+    return "".join(f"{line}\n" for line in [f"# pip install -r {REQUIREMENTS}", *sorted(packages)]).encode()

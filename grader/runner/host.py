@@ -1,0 +1,122 @@
+"""The grader's handle on the warm process."""
+
+import os
+import shutil
+import site
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from grader.runner import samplers, wire
+from grader.runner.plan import Plan
+from grader.runner.scratch import OPENING_FOLDER, Files, furnish, remove_tree
+
+# Settings that libraries need in order to load. Nothing else of the TA's environment is passed on.
+_INHERITED = "TZ LD_LIBRARY_PATH CONDA_PREFIX NLTK_DATA OPENBLAS_CORETYPE OPENBLAS_L2_SIZE"
+_ONE_THREAD = "OMP_NUM_THREADS OPENBLAS_NUM_THREADS MKL_NUM_THREADS NUMBA_NUM_THREADS VECLIB_MAXIMUM_THREADS"
+
+
+class RunnerError(Exception):
+    """The machinery failed, through no fault of the notebook's."""
+
+
+class WarmProcess:
+    """Starts at once and warms up in the background. If it dies, the next notebook starts another."""
+
+    def __init__(self, plan: Plan, files: Files) -> None:
+        """`files` are for the plan's opening."""
+        self.plan = plan
+        self.lock = threading.Lock()
+        self.closed = False
+        self.folder = Path(tempfile.mkdtemp(prefix="grader-"))
+        (self.folder / "startup").mkdir()
+        furnish(self.folder / OPENING_FOLDER, files if plan.opening else {})
+        if plan.abi:
+            shutil.copy(Path(__file__).with_name("startup") / "sitecustomize.py", self.folder / "startup")
+        self._launch()
+
+    def _launch(self) -> None:
+        self.ready = False
+        self.control, theirs = socket.socketpair()
+        with theirs, open(self.folder / "log", "wb") as log:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "grader.runner.warm", str(self.folder)],
+                stdin=theirs.fileno(),
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                env=self._environment(),
+                start_new_session=True,  # so that it survives the grader long enough to clean up
+            )
+        wire.send(self.control, self.plan.to_message())
+
+    def _environment(self) -> dict[str, str]:
+        cache = Path(self.plan.cache)
+        return {
+            **{name: os.environ[name] for name in _INHERITED.split() if name in os.environ},
+            **dict.fromkeys(_ONE_THREAD.split(), "1"),
+            **samplers.environment(cache),
+            "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(cache),
+            "GRADER_SHARED_MEMORY": str(self.folder),
+            "LANG": "C.UTF-8",
+            "MPLBACKEND": "module://matplotlib_inline.backend_inline",
+            "NBGRADER_EXECUTION": "autograde",
+            "PYTHONHASHSEED": "0",
+            "PYTHONPATH": str(self.folder / "startup"),
+            "PYTHONUSERBASE": site.getuserbase(),
+        }
+
+    def _await_ready(self) -> None:
+        if self.closed:
+            raise RunnerError("grading was stopped")
+        if self.ready and self.process.poll() is not None:
+            self._relaunch()
+        while not self.ready:
+            try:
+                greeting = wire.receive(self.control)
+            except EOFError:
+                log = (self.folder / "log").read_text(errors="replace")
+                raise RunnerError(f"the warm process did not start: {log[-2000:]}") from None
+            self.ready = "ready" in greeting
+            if self.ready:
+                self.opening_replies = greeting["ready"]
+                return
+            # Leave to each child what could not be done before the fork.
+            modules = [module for module in self.plan.modules if module != greeting.get("module")]
+            self.plan = replace(self.plan, modules=modules, opening=[])
+            self._relaunch()
+
+    def _relaunch(self) -> None:
+        self.control.close()
+        self.process.wait()
+        self._launch()
+
+    def opening(self) -> list[dict[str, Any]]:
+        """The replies of the cells that every child starts with already run."""
+        with self.lock:
+            self._await_ready()
+            return list(self.opening_replies)
+
+    def fork(self, descriptors: list[int]) -> None:
+        with self.lock:
+            self._await_ready()
+            socket.send_fds(self.control, [b"!"], descriptors)
+
+    def close(self) -> None:
+        """End every child. Threads that wait on one get a RunnerError."""
+        self.closed = True
+        if not self.ready:
+            self.process.kill()
+        with suppress(OSError):
+            self.control.shutdown(socket.SHUT_RDWR)
+        with self.lock:
+            self.control.close()
+            self.process.wait()
+        remove_tree(self.folder)

@@ -1,0 +1,27 @@
+"""What the warm process is told when it starts. It holds nothing secret: every child inherits it."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from grader.runner.limits import Limits
+
+
+@dataclass(frozen=True)
+class Plan:
+    modules: list[str]  # imported before the fork
+    limits: Limits
+    abi: int  # the Landlock version to use; 0 leaves notebooks unconfined
+    readable: list[str]
+    hidden: list[str]
+    cache: str  # persistent, and readable by notebooks
+    opening: list[str] = field(default_factory=list)  # see `opening`
+    seed: int = 0  # for the opening
+    trusted: bool = False  # the answer key alone will run, and may write the cache
+    fresh: bool = False  # start each child by exec, where forking is unsafe
+
+    def to_message(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_message(cls, message: dict[str, Any]) -> "Plan":
+        return cls(**message | {"limits": Limits(**message["limits"])})

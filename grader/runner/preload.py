@@ -1,0 +1,45 @@
+"""Everything that is the same for all submissions, done once before the fork."""
+
+import asyncio
+import gc
+import importlib
+import pkgutil
+from contextlib import suppress
+
+import psutil
+
+from grader.runner import drawing, samplers, seeding
+from grader.runner.outputs import Outputs
+from grader.runner.plan import Plan
+from grader.runner.shell import ZMQInteractiveShell
+
+
+class StartsThreads(Exception):
+    """Importing this module left a thread running, which a fork would lose."""
+
+
+def preload(plan: Plan) -> ZMQInteractiveShell:
+    gc.disable()  # nearly all that is made here is kept
+    if plan.abi:
+        importlib.import_module("grader.runner.startup.sitecustomize")
+    seeding.install()
+    seeding.seed(0)
+    drawing.install()
+    shell = ZMQInteractiveShell.start(Outputs(plan.limits))
+    threads = psutil.Process().num_threads()
+    for module in plan.modules:
+        with suppress(Exception, SystemExit):  # the notebook's own import will report it
+            pkgutil.resolve_name(module)
+        if psutil.Process().num_threads() > threads and not plan.fresh:
+            raise StartsThreads(module)
+    loop = asyncio.new_event_loop()
+    draws = any(module.startswith(("matplotlib", "seaborn")) for module in plan.modules)
+    shell.execute(f"%matplotlib inline\n{drawing.REHEARSAL}" if draws else "%time 0", 1, True, loop)
+    loop.close()
+    shell.reset(new_session=False)
+    samplers.warm_up(plan.modules)
+    shell.outputs.clear()
+    # The collector would otherwise touch, and so copy, every inherited page in each child.
+    gc.freeze()
+    gc.enable()
+    return shell

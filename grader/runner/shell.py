@@ -1,0 +1,171 @@
+"""An IPython shell that behaves as Jupyter's does, with no kernel or sockets around it."""
+
+import asyncio
+import builtins
+import getpass
+import linecache
+import re
+import shutil
+import subprocess
+import sys
+import traceback
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.error import StdinNotImplementedError
+from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+from traitlets.config import Config
+
+from grader.runner.outputs import Outputs, Stream
+from grader.values.calls import subject_of
+
+_CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
+_MACHINERY = re.compile(r"/IPython/core/|/grader/runner/")
+
+
+class _Publisher(DisplayPublisher):
+    def publish(self, data: Any, metadata: Any = None, *_: Any, **options: Any) -> None:
+        output = {"output_type": "display_data", "data": data, "metadata": metadata or {}}
+        display_id = (options.get("transient") or {}).get("display_id")
+        _outputs(self).add(output, display_id, options.get("update", False))
+
+    def clear_output(self, wait: bool = False) -> None:
+        _outputs(self).clear(wait)
+
+
+class _ResultHook(DisplayHook):
+    def write_output_prompt(self) -> None:
+        """A notebook shows no `Out[n]:` in the text."""
+
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        output = {"output_type": "execute_result", "data": format_dict, "metadata": md_dict or {}}
+        _outputs(self).add(output | {"execution_count": None})
+
+    def quiet(self) -> bool:
+        # IPython looks for the semicolon in its history, which test cells stay out of.
+        return self.semicolon_at_end_of_expression(self.shell.python)  # type: ignore[union-attr]
+
+
+def _outputs(part: Any) -> Outputs:
+    return part.shell.outputs
+
+
+class ZMQInteractiveShell(InteractiveShell):
+    """pandas, rich and tqdm recognise a notebook by this class name."""
+
+    outputs: Outputs
+    python = ""  # the running cell, with its magics translated
+
+    @classmethod
+    def start(cls, outputs: Outputs) -> "ZMQInteractiveShell":
+        sys.stdout, sys.stderr = Stream(outputs, "stdout", 1), Stream(outputs, "stderr", 2)
+        builtins.input = getpass.getpass = _no_input
+        config = Config({"HistoryManager": {"enabled": False}})
+        shell = cls.instance(config=config, displayhook_class=_ResultHook, display_pub_class=_Publisher)
+        shell.outputs = outputs
+        return shell
+
+    def enable_gui(self, gui: Any = None) -> None:
+        """Inline figures need no event loop."""
+
+    def enable_matplotlib(self, gui: Any = None) -> Any:
+        return super().enable_matplotlib("inline")
+
+    def ask_exit(self) -> None:
+        raise SystemExit
+
+    def system(self, command: str) -> None:
+        """IPython's own version needs a pseudo-terminal."""
+        with subprocess.Popen(
+            [shutil.which("bash") or "sh", "-c", self.var_expand(command, depth=1)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+        ) as process:
+            assert process.stdout
+            shutil.copyfileobj(process.stdout, sys.stdout)
+        self.user_ns["_exit_code"] = process.returncode
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        """Python's plain traceback, which takes a hundredth of the time of IPython's."""
+        error = (exc_tuple or sys.exc_info())[1]
+        if error is None:
+            return
+        frames = [
+            each for each in traceback.extract_tb(error.__traceback__) if not _MACHINERY.search(each.filename)
+        ]
+        lines = traceback.format_list(frames[:5] + frames[5:][-5:]) + traceback.format_exception_only(error)
+        text = _CELL_FILE.sub(r"cell \1", "".join(line[:2000] for line in lines[:50]))
+        self.outputs.add(
+            {
+                "output_type": "error",
+                "ename": type(error).__name__,
+                "evalue": _text(error),
+                "traceback": ["Traceback (most recent call last):", *text.splitlines()],
+            }
+        )
+
+    def showsyntaxerror(self, *_: Any, **__: Any) -> None:
+        self.showtraceback()
+
+    showindentationerror = showsyntaxerror
+
+    def execute(
+        self, source: str, count: int, secret: bool, loop: asyncio.AbstractEventLoop
+    ) -> dict[str, Any]:
+        """Run a cell. A `secret` one leaves its text in no history that a later cell could print."""
+        self.execution_count = count
+        before = set(linecache.cache) if secret else set()
+        # As in Jupyter, every cell runs inside the event loop.
+        task = loop.create_task(self._run(source, secret))
+        error: BaseException | None
+        try:
+            result = loop.run_until_complete(task)
+            error, value = result.error_before_exec or result.error_in_exec, result.result
+        except BaseException as escaped:
+            task.cancel()
+            self.showtraceback()
+            error, value = escaped, None
+        if secret:
+            for name in filter(_CELL_FILE.match, set(linecache.cache) - before):
+                del linecache.cache[name]
+        reply: dict[str, Any] = {"outputs": self.outputs.take(), "error": None, "number": None}
+        if error is not None:
+            return reply | _describe(error)
+        if isinstance(value, bool | np.bool_):
+            return reply | {"number": bool(value)}
+        return reply | {"number": _as_float(value)} if isinstance(value, Real) else reply
+
+    async def _run(self, source: str, secret: bool) -> ExecutionResult:
+        self.python = self.transform_cell(source)
+        if not self.should_run_async(source, transformed_cell=self.python):
+            return self.run_cell(source, store_history=not secret)
+        result = await self.run_cell_async(source, store_history=not secret, transformed_cell=self.python)
+        self.events.trigger("post_execute")
+        self.events.trigger("post_run_cell", result)
+        return result
+
+
+def _no_input(*_: Any, **__: Any) -> str:
+    raise StdinNotImplementedError("input() cannot be answered while a notebook is graded")
+
+
+def _as_float(number: Any) -> float:
+    return float(max(min(number, 1e300), -1e300))
+
+
+def _text(error: BaseException) -> str:
+    try:
+        return str(error)[:2000]
+    except Exception:
+        return ""
+
+
+def _describe(error: BaseException) -> dict[str, Any]:
+    """Enough for the judge to name the cause: the cell's own line, and the name or file that was missing."""
+    frames = traceback.extract_tb(error.__traceback__)
+    line = next((frame.lineno for frame in frames if _CELL_FILE.match(frame.filename)), None)
+    return {"error": type(error).__name__, "text": _text(error), "line": line, "subject": subject_of(error)}

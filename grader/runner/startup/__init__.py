@@ -1,0 +1,1 @@
+"""What each Python that a notebook starts runs first."""
