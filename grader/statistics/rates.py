@@ -1,5 +1,6 @@
 """A measured rate, with its exact interval."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 
@@ -7,6 +8,11 @@ from dataclasses import dataclass
 class Rate:
     count: int
     trials: int
+
+    @classmethod
+    def pooled(cls, rates: Iterable["Rate"]) -> "Rate":
+        rates = list(rates)
+        return cls(sum(rate.count for rate in rates), sum(rate.trials for rate in rates))
 
     def interval(self) -> tuple[float, float]:
         """Clopper and Pearson's, at 95%."""

@@ -1,0 +1,40 @@
+"""`grader audit`."""
+
+from typing import Annotated
+
+import typer
+
+from grader.cli.returning import LabName
+
+commands = typer.Typer()
+
+
+@commands.command()
+def audit(
+    lab: LabName,
+    seeds: Annotated[
+        int, typer.Option(min=1, max=100_000, help="Repeat over this many course seeds, and report rates.")
+    ] = 1,
+    answer: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Audit only this answer. May be repeated.")
+    ] = None,
+    mutants: Annotated[bool, typer.Option(help="Also try small changes to each solution.")] = True,
+    strict: Annotated[bool, typer.Option("--strict", help="Also fail on an unexplained survivor.")] = False,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Answers run at once. Default: one per core.")
+    ] = None,
+    unconfined: Annotated[
+        bool, typer.Option("--unconfined", help="Run the lab without confinement.")
+    ] = False,
+) -> None:
+    """Test a lab's checks: right answers must pass, and wrong ones must fail."""
+    from grader.audit.display import show
+    from grader.audit.running import audit_lab
+    from grader.course import Course
+
+    course = Course.open()
+    course.settings.unconfined |= unconfined
+    result = audit_lab(course, lab, seeds, answer or (), mutants, jobs)
+    show(result)
+    if result.faults() or (strict and (result.survivors() or result.breakages())):
+        raise typer.Exit(1)

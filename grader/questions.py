@@ -1,0 +1,78 @@
+"""A lab's automatically graded answers, each with its tests and its sample answers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from nbformat.v4 import new_code_cell, new_notebook
+from nbgrader.preprocessors import ClearMarkScheme, ClearSolutions
+
+from grader.course import Course
+from grader.dependencies import needs
+from grader.errors import UserError
+from grader.lab import Cell, Lab, Notebook
+from grader.samples import Kind, Sample, read_samples
+
+
+@dataclass(frozen=True, eq=False)
+class Question:
+    name: str  # the answer's grade_id, after its notebook's name where two notebooks share the id
+    notebook: Notebook
+    answer: Cell
+    tests: tuple[Cell, ...]
+    file: Path  # of sample answers; it need not exist
+    samples: tuple[Sample, ...]
+
+    def of_kind(self, *kinds: Kind) -> list[Sample]:
+        return [sample for sample in self.samples if sample.kind in kinds]
+
+
+def questions(course: Course, lab: Lab) -> list[Question]:
+    folder = course.root / "samples" / lab.name
+    graded = [(notebook, *pair) for notebook in lab.notebooks for pair in _tested_answers(notebook)]
+    ids = [answer.grade_id for _, answer, _ in graded]
+    found = []
+    for notebook, answer, tests in graded:
+        name = answer.grade_id if ids.count(answer.grade_id) == 1 else f"{notebook.name}/{answer.grade_id}"
+        file = folder / f"{name}.py"
+        samples = read_samples(file) if file.is_file() else []
+        found.append(Question(name, notebook, answer, tests, file, tuple(samples)))
+    visible = (path for path in folder.rglob("[!.]*.py") if ".ipynb_checkpoints" not in path.parts)
+    if strays := set(visible) - {question.file for question in found}:
+        known = ", ".join(f"{question.name}.py" for question in found) or "none"
+        raise UserError(f"{min(strays)}: no tested answer has this id. Rename it. The lab's are: {known}.")
+    return found
+
+
+def answers_behind(notebook: Notebook, test: Cell) -> list[Cell]:
+    """The answers on which `test` depends. The last is the one that it is about."""
+    earlier = notebook.cells[: notebook.cells.index(test)]
+    answers = [cell for cell in earlier if cell.is_answer and cell.kind == "code"]
+    needed = needs(notebook, test)
+    behind = [cell for cell in answers if cell in needed or _named_for(test, cell)]
+    # An answer may act through a file, which no name shows.
+    return sorted(behind, key=lambda cell: _named_for(test, cell)) or answers[-1:]
+
+
+def _named_for(test: Cell, answer: Cell) -> bool:
+    return test.grade_id.startswith(f"{answer.grade_id}_check")
+
+
+def _tested_answers(notebook: Notebook) -> Iterator[tuple[Cell, tuple[Cell, ...]]]:
+    behind = {test: answers_behind(notebook, test) for test in notebook.cells if test.is_automatic}
+    for answer in notebook.cells:
+        if reached := [test for test in behind if answer in behind[test]]:
+            yield answer, tuple([test for test in reached if _named_for(test, answer)] or reached)
+
+
+def solution_delimiters(course: Course) -> tuple[str, str]:
+    stage = ClearSolutions(config=course.config)
+    return stage.begin_solution_delimeter, stage.end_solution_delimeter
+
+
+def model_answer(course: Course, cell: Cell) -> str:
+    """The master's solution as a student might have written it: no delimiters, and no marking scheme."""
+    notebook = new_notebook(cells=[new_code_cell(cell.solution)])
+    source = ClearMarkScheme(config=course.config).preprocess(notebook, {})[0].cells[0].source
+    delimiters = solution_delimiters(course)
+    return "\n".join(line for line in source.split("\n") if not any(each in line for each in delimiters))
