@@ -15,11 +15,7 @@ from pygments.token import STANDARD_TYPES
 MAX_MARKDOWN_CHARACTERS = 30_000
 IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
-_TAGS = set(
-    "a abbr b blockquote br caption center cite code col colgroup dd del details div dl dt em figcaption "
-    "figure h1 h2 h3 h4 h5 h6 hr i img ins kbd li mark ol p pre q s samp small span strike strong sub summary "
-    "sup table tbody td tfoot th thead tr tt u ul var".split()
-)
+_TAGS = (nh3.ALLOWED_TAGS | {"tfoot"}) - {"area", "map", "wbr"}  # MathJax reads a command across a <wbr>
 _BASE64 = r"[A-Za-z0-9+/=\r\n]+"
 _LINK = re.compile(r"(?:https?://|mailto:|#).*", re.IGNORECASE)
 # An image is embedded or lies beside the notebook: fetching any other would tell a server who is reading.
@@ -72,8 +68,12 @@ def inert_markdown(source: str, attachments: dict[str, Any] | None = None) -> st
     rendered = renderer.render_source(source)
     if not renderer.changed and not _ACTIVE_TEX.search(html.unescape(rendered)):
         return source
-    # On one line, because a blank line would end the block and hand the rest back to the Markdown parser.
-    return "<div>" + inert_html(rendered).strip().replace("\n", "&#10;").replace("\r", "") + "</div>"
+    return as_markdown(inert_html(rendered))
+
+
+def as_markdown(markup: str) -> str:
+    """On one line, because a blank line would end the block and hand the rest to the Markdown parser."""
+    return "<div>" + markup.strip().replace("\n", "&#10;").replace("\r", "") + "</div>"
 
 
 class CautiousRenderer(IPythonRenderer):
@@ -103,6 +103,10 @@ class CautiousRenderer(IPythonRenderer):
                 pass
         self.changed = True
         return f"<pre>{html.escape(source)}</pre>"
+
+    def text(self, text: str) -> str:
+        # The parser has taken the mathematics out, so a dollar here is a price.
+        return super().text(text).replace("$", "<span>$</span>")
 
     def block_html(self, markup: str) -> str:
         self.changed = True

@@ -1,0 +1,109 @@
+"""Hand labs and feedback to students through nbgrader's exchange.
+
+Students can add to its `inbound` folder and read from its `feedback` folder, but list neither, and the names
+in both hold a random secret. That hides each student's work from the others.
+"""
+
+import logging
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.exchange import ExchangeError
+from nbgrader.exchange.default import ExchangeReleaseAssignment, ExchangeReleaseFeedback
+from nbgrader.utils import notebook_hash
+
+from grader.course import CONFIG_FILE, Course
+from grader.errors import UserError
+from grader.files import write_whole
+
+SECRET_FILE = "submission_secret.txt"
+
+_quiet = logging.Logger(__name__)
+_quiet.addHandler(logging.NullHandler())
+
+
+class Publish(ExchangeReleaseAssignment):
+    """nbgrader's step, with folders in which one student cannot rename or replace what is another's."""
+
+    def ensure_root(self) -> None:
+        is_new = not os.path.exists(self.root)
+        os.makedirs(self.root, exist_ok=True)
+        if is_new or os.stat(self.root).st_uid == os.getuid():
+            os.chmod(self.root, 0o1777 | (stat.S_ISGID if self.coursedir.groupshared else 0))
+
+    def ensure_directory(self, path: str, mode: int) -> None:
+        super().ensure_directory(path, mode)
+        # Also where the folder was there already: a copied or restored one may have become listable.
+        if os.stat(path).st_uid == os.getuid():
+            os.chmod(path, mode | (stat.S_ISVTX if mode & stat.S_IWOTH else 0))
+
+
+def exchange_root(course: Course) -> Path:
+    return course.root / Publish(config=course.config).root
+
+
+def prepare(course: Course) -> None:
+    """Make the exchange, without which formgrader and the assignment list show an error."""
+    with _explained(course):
+        Publish(coursedir=course.directory, config=course.config, log=_quiet).ensure_root()
+
+
+def publish(course: Course, lab_name: str) -> Path:
+    """Put release/LAB where students fetch it, in place of any earlier version."""
+    with _explained(course):
+        directory = CourseDirectory(config=course.config, assignment_id=Path(lab_name).name)
+        step = Publish(coursedir=directory, config=course.config, force=True, log=_quiet)
+        step.start()
+        return Path(step.dest_path).absolute()
+
+
+def publish_feedback(course: Course, lab_name: str, pages: dict[str, list[Path]]) -> list[str]:
+    """Post each student's pages, or take back earlier ones where there are none now.
+
+    Returns the students whose pages could not be posted, as they did not submit through the exchange.
+    """
+    unreached = []
+    with _explained(course):
+        step = ExchangeReleaseFeedback(coursedir=course.directory, config=course.config, log=_quiet)
+        step.init_dest()
+        Publish(coursedir=course.directory).ensure_directory(
+            step.dest_path, 0o2771 if course.directory.groupshared else 0o711
+        )
+        for student, own_pages in pages.items():
+            places = _feedback_names(course.folder("submitted", lab_name, student))
+            if own_pages and not places:
+                unreached.append(student)
+            by_notebook = {page.stem: page for page in own_pages}
+            for notebook, name in places.items():
+                if own_pages:
+                    page = by_notebook.get(notebook, own_pages[0])
+                    write_whole(Path(step.dest_path, name), page.read_bytes(), 0o644)
+                else:
+                    Path(step.dest_path, name).unlink(missing_ok=True)
+    return unreached
+
+
+def _feedback_names(submitted: Path) -> dict[str, str]:
+    """The assignment list offers feedback only once every notebook handed in has some, whatever its name."""
+    path = submitted / SECRET_FILE
+    secret = path.read_text(errors="replace") if path.is_file() else ""
+    names = [path.stem for path in submitted.glob("*.ipynb")] if secret else []
+    return {name: f"{notebook_hash(secret=secret, notebook_id=name)}.html" for name in names}
+
+
+@contextmanager
+def _explained(course: Course) -> Iterator[None]:
+    if not course.directory.course_id:
+        raise UserError(f"{CONFIG_FILE}: the exchange needs a course name. Set c.CourseDirectory.course_id.")
+    try:
+        with chdir(course.root):
+            yield
+    except (ExchangeError, OSError, RuntimeError) as error:
+        raise UserError(
+            f"{exchange_root(course)}: the exchange cannot be used. {error}\n"
+            f"In {CONFIG_FILE}, c.Exchange.root must name a folder that you and your students can write to."
+        ) from error

@@ -1,0 +1,1 @@
+"""What runs inside Jupyter and the `nbgrader` command. A course's nbgrader_config.py names these classes."""

@@ -1,0 +1,124 @@
+"""A feedback page for each student and notebook."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import timedelta, tzinfo
+from pathlib import Path
+
+from nbgrader.api import Comment
+
+from grader.course import Course
+from grader.deadlines import course_zone
+from grader.errors import UserError
+from grader.exchange import SECRET_FILE
+from grader.files import write_whole
+from grader.gradebook import open_gradebook
+from grader.lab import Lab, Notebook
+from grader.master import load_lab
+from grader.pages.markup import render
+from grader.pages.shown import shown_cells
+from grader.pages.titles import titles
+from grader.receipts import TIMESTAMP_FILE
+from grader.results import CellKey
+from grader.scores import per_student
+from grader.standings import Standing, standings
+from grader.terminal import progress
+from grader.times import show_length, show_time
+from grader.verdicts import Status
+
+
+def write_feedback(course: Course, lab_name: str) -> list[Path]:
+    lab = load_lab(course, lab_name)
+    remove_strays(course, lab)
+    return [page for pages in write_pages(course, lab, standings(course, lab)).values() for page in pages]
+
+
+def write_pages(course: Course, lab: Lab, everyone: Collection[Standing]) -> dict[str, list[Path]]:
+    """Each student's pages. One who has no result gets none, and loses any that were written earlier."""
+    zone, comments = course_zone(course), _comments(course, lab)
+    written = {}
+    for standing in progress(everyone, "Writing feedback"):
+        pages = {
+            f"{notebook.name}.html": _page(course, lab, notebook, standing, comments[standing.student], zone)
+            for notebook in (lab.notebooks if _has_result(standing) else ())
+        }
+        folder = course.folder("feedback", lab.name, standing.student)
+        _replace(folder, lab, pages | _exchange_keys(course, lab, standing) if pages else {})
+        written[standing.student] = [folder / name for name in pages]
+    return written
+
+
+def remove_strays(course: Course, lab: Lab) -> None:
+    """Remove the pages of those whose submissions are gone, or set aside as the practice class's are."""
+    kept = {*course.submitters(lab.name), *course.directory.student_id_exclude.split(",")}
+    for student in set(course._filling(course.folder("feedback", lab.name, "\0"))) - kept:
+        _replace(course.folder("feedback", lab.name, student), lab, {})
+
+
+def _has_result(standing: Standing) -> bool:
+    decided = any(mark.verdict or mark.score is not None for mark in standing.marks)
+    return decided or standing.status in (Status.GRADED, Status.NEEDS_MARKING)
+
+
+def _comments(course: Course, lab: Lab) -> dict[str, dict[CellKey, str]]:
+    """What TAs wrote, also on answers whose points are with their checks."""
+    found: dict[str, dict[CellKey, str]] = defaultdict(dict)
+    query = per_student(Comment, lab.name, Comment.manual_comment).where(Comment.manual_comment != "")
+    with open_gradebook(course) as gradebook:
+        for student, notebook, grade_id, text in gradebook.db.execute(query):
+            found[student][notebook, grade_id] = text
+    return found
+
+
+def _page(
+    course: Course,
+    lab: Lab,
+    notebook: Notebook,
+    standing: Standing,
+    comments: dict[CellKey, str],
+    zone: tzinfo | None,
+) -> bytes:
+    path = course.folder("autograded", lab.name, standing.student) / f"{notebook.name}.ipynb"
+    try:
+        cells = json.loads(path.read_bytes())["cells"]
+    except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
+        command = f"grader grade {lab.name} --force --student {standing.student}"
+        raise UserError(f"{path}: it is missing or damaged. Write it again with `{command}`.") from error
+    marks = [mark for mark in standing.marks if mark.notebook == notebook.name]
+    return render(
+        "feedback.html",
+        lab=lab,
+        notebook=notebook,
+        standing=standing,
+        comments=comments,
+        titles=titles(lab),
+        marks={mark.cell.grade_id: mark for mark in marks},
+        cells=shown_cells(lab, notebook, cells, course.folder("submitted", lab.name, standing.student)),
+        handed_in=standing.timestamp and show_time(standing.timestamp, zone),
+        late=standing.seconds_late and show_length(timedelta(seconds=standing.seconds_late)),
+    )
+
+
+def _exchange_keys(course: Course, lab: Lab, standing: Standing) -> dict[str, bytes]:
+    """The student's own two files that stock `nbgrader release_feedback` looks for beside the page."""
+    submitted = course.folder("submitted", lab.name, standing.student)
+    paths = [submitted / SECRET_FILE, submitted / TIMESTAMP_FILE]
+    return {path.name: path.read_bytes() for path in paths} if all(map(Path.is_file, paths)) else {}
+
+
+def _replace(folder: Path, lab: Lab, files: dict[str, bytes]) -> None:
+    """Earlier pages go, and the files that stock nbgrader copies beside them. What a TA added stays."""
+    for name, content in files.items():
+        write_whole(folder / name, content)
+    earlier = {
+        *(f"{notebook.name}.html" for notebook in lab.notebooks),
+        *lab.files,
+        SECRET_FILE,
+        TIMESTAMP_FILE,
+    }
+    for name in earlier - files.keys():
+        (folder / name).unlink(missing_ok=True)
+    with suppress(OSError):  # unless it is empty
+        folder.rmdir()

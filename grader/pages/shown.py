@@ -1,0 +1,75 @@
+"""The part of an autograded notebook that its student may see.
+
+That notebook holds hidden tests and marking schemes, so the text of each fixed cell comes from the release.
+"""
+
+import html
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+from nbconvert.filters.ansi import strip_ansi
+
+from grader.inert import inert_outputs
+from grader.lab import Cell, Lab, Notebook
+from grader.pages.markup import code_html, markdown_html, output_html, with_images
+
+# Shorter lines, such as `else:`, turn up by chance and give nothing away.
+_SHORTEST_SECRET = 10
+_WITHHELD = Markup('<p class="muted">This output is left out, because it quotes a hidden check.</p>')
+
+
+@dataclass(frozen=True)
+class ShownCell:
+    master: Cell | None  # None for a cell with no nbgrader role
+    kind: str
+    body: Markup
+    outputs: list[Markup]
+
+
+def shown_cells(lab: Lab, notebook: Notebook, cells: list[Any], submitted: Path) -> Iterator[ShownCell]:
+    masters = {cell.grade_id: cell for cell in notebook.cells if cell.grade_id}
+    given = {cell.released for cell in notebook.cells}
+    allowed = list(_allowed(masters, cells))
+    secrets = _secret_lines(notebook, "\n".join(source for _, source, _ in allowed))
+    for master, source, cell in allowed:
+        kind = cell["cell_type"]
+        if kind == "markdown":
+            body = markdown_html(source, cell.get("attachments"))
+            body = with_images(body, lab.folder if source in given else submitted)
+        else:
+            body = code_html(source) if kind == "code" else Markup("<pre>{}</pre>").format(source)
+        # What a hidden test printed or raised gives away its inputs and its expected values.
+        ran_hidden = source != "".join(cell["source"]) or master is not None and bool(master.hidden)
+        outputs = [] if ran_hidden else inert_outputs(cell.get("outputs", []))
+        if source.strip() or master is not None:
+            yield ShownCell(master, kind, body, [_output_html(output, secrets) for output in outputs])
+
+
+def _allowed(masters: dict[str, Cell], cells: list[Any]) -> Iterator[tuple[Cell | None, str, Any]]:
+    for cell in cells:
+        role = cell["metadata"].get("nbgrader", {})
+        master = masters.get(role.get("grade_id"))
+        source = "".join(cell["source"])
+        if master is not None:
+            yield master, master.released if master.is_fixed or source == master.source else source, cell
+        # A fixed cell that the master has lost since grading may still hold its hidden tests.
+        elif role.get("solution") or not any(map(role.get, ("grade", "locked", "task"))):
+            yield None, source, cell
+
+
+def _secret_lines(notebook: Notebook, known: str) -> list[str]:
+    lines = {line.strip() for cell in notebook.cells for line in cell.hidden.splitlines()}
+    return [line for line in lines if len(line) >= _SHORTEST_SECRET and line not in known]
+
+
+def _output_html(output: dict[str, Any], secrets: list[str]) -> Markup:
+    """Plain hidden tests run in the student's process, so any later traceback or print could quote them."""
+    texts = [output.get("text", ""), output.get("evalue", ""), *output.get("traceback", [])]
+    texts += [text for kind, text in output.get("data", {}).items() if kind.startswith("text/")]
+    text = html.unescape(strip_ansi("\n".join(texts)))
+    if any(secret in text for secret in secrets):
+        return _WITHHELD
+    return output_html(output)
