@@ -1,0 +1,69 @@
+"""`grader corpus`."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from grader.errors import UserError
+
+if TYPE_CHECKING:
+    from grader.corpus.books import Book
+
+commands = typer.Typer()
+LAB = "topics"
+FEW_CHAPTERS = 30
+
+
+@commands.command()
+def corpus(
+    files: list[Path] = typer.Argument(None, metavar="FILE...", help="Plain-text books, in reading order."),
+    pattern: str = typer.Option(
+        "", help="A regular expression for heading lines, used in the books that have it."
+    ),
+    headings: bool = typer.Option(False, "--headings", help="List every chapter found."),
+    reset: bool = typer.Option(False, "--reset", help="Go back to the news stories that come with gensim."),
+) -> None:
+    """Give the topics lab your own books."""
+    from grader.corpus.books import BOOKS_FILE, read_book, write_books
+    from grader.course import Course
+    from grader.terminal import console, progress
+
+    course = Course.open()
+    folder = course.folder("source", LAB)
+    if not folder.is_dir():
+        raise UserError(f"{folder}: no such lab. Go to a course folder, or run `grader init DIR`.")
+    if reset == bool(files):
+        raise UserError("Name the books, as in `grader corpus books/*.txt`, or give --reset alone.")
+    if reset:
+        (folder / BOOKS_FILE).unlink(missing_ok=True)
+        console.print("The lab is back on gensim's news stories.")
+    else:
+        try:
+            compiled = re.compile(pattern) if pattern else None
+        except re.error as error:
+            raise UserError(f"--pattern is not a regular expression: {error}. Correct it.") from error
+        books = [read_book(path, compiled) for path in progress(list(dict.fromkeys(files)), "Reading")]
+        if pattern and not any(book.split_by_pattern for book in books):
+            raise UserError("--pattern finds chapters in none of these books. Correct it, or leave it out.")
+        for book in books:
+            console.print(_describe(book, headings))
+        total = sum(len(book.sections) for book in books)
+        console.print(f"Wrote {total} documents to {write_books(books, folder).relative_to(course.root)}.")
+        if total < FEW_CHAPTERS:
+            console.print(f"Seven topics are hard to make out in fewer than {FEW_CHAPTERS} documents.")
+    console.print(f"Next: grader release {LAB}")
+
+
+def _describe(book: "Book", every_heading: bool) -> str:
+    count = len(book.chapters)
+    extras = "".join(
+        f" and {name}" for name, has in (("a prologue", book.prologue), ("an epilogue", book.epilogue)) if has
+    )
+    summary = f"{book.path.name}: {count} chapter{'s' * (count != 1)}{extras}"
+    if not every_heading:
+        return f'{summary}, from "{book.chapters[0].heading[:40]}" to "{book.chapters[-1].heading[:40]}"'
+    return "\n".join(
+        [summary, *(f"  {len(each.text.split()):6,} words  {each.heading}" for each in book.sections)]
+    )

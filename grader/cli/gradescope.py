@@ -1,0 +1,38 @@
+"""`grader gradescope`."""
+
+from pathlib import Path
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def gradescope(
+    lab: str,
+    output: Path = typer.Option(
+        None, "--output", "-o", help="Where to write it.", show_default="gradescope/LAB.zip"
+    ),
+    notebook: str = typer.Option("", help="Which notebook to grade, in a lab of several."),
+    show_hidden: bool = typer.Option(
+        False, "--show-hidden", help="Show scores and hints once grades are published."
+    ),
+) -> None:
+    """Build an otter autograder zip for Gradescope."""
+    from grader.course import Course
+    from grader.gradescope.build import build_zip
+    from grader.master import load_lab
+    from grader.terminal import console
+
+    course = Course.open()
+    loaded = load_lab(course, lab)
+    name = "-".join(filter(None, (loaded.name, Path(notebook).stem))) + ".zip"
+    path = output or course.root / "gradescope"
+    path = path / name if output is None or output.is_dir() else path
+    cells = build_zip(course, loaded, path, notebook, show_hidden).notebook.cells
+    automatic = sum(cell.points or 0 for cell in cells if cell.is_automatic)
+    by_hand = sum(cell.points or 0 for cell in cells) - automatic
+    console.print(f"Wrote {path}. It holds the hidden checks, so keep it from students.")
+    console.print(f"Upload it to a Gradescope programming assignment with {automatic:g} autograder points.")
+    if by_hand:
+        console.print(f"Turn on manual grading there for the other {by_hand:g} points.")

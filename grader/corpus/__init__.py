@@ -1,0 +1,1 @@
+"""An instructor's own books, split into chapters for the topics lab."""

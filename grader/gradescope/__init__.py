@@ -1,0 +1,1 @@
+"""Grading through otter, as Gradescope runs it."""

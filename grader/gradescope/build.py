@@ -1,0 +1,113 @@
+"""Build a lab's autograder zip with `otter generate`, and add the lab and this package to it."""
+
+import json
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from otter import generate
+
+import grader
+from grader.conditions import Setup
+from grader.course import Course
+from grader.errors import UserError
+from grader.files import write_whole
+from grader.gradescope.bundle import BUNDLE_FILE, FILES_FOLDER, Bundle
+from grader.judge import Judge
+from grader.lab import Lab
+from grader.shipped import shipped_folder
+
+_TEST_FILE = '''\
+"""Reports the verdict that {name} got when the notebook reached it. The check itself is in lab.json."""
+
+from otter.test_files import test_case
+
+from grader.gradescope.kernel import REPORTS
+
+OK_FORMAT = False
+name = {name!a}
+
+
+@test_case(name="visible part", points=0, success_message={note!a})
+def visible():
+    assert not REPORTS[name].public, REPORTS[name].public
+
+
+@test_case(name="whole check", points={points!r}, hidden=True)
+def whole():
+    assert not REPORTS[name].hidden, REPORTS[name].hidden
+'''
+
+
+def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hidden: bool = False) -> Bundle:
+    """With `show_hidden`, students see their scores and hints once grades are published."""
+    setup = Setup.of(course, lab)
+    bundle = Bundle(
+        lab, _choose(lab, notebook), setup.limits, setup.seed, setup.false_failure_rate, show_hidden
+    )
+    _refuse_ungradable(bundle)
+    with tempfile.TemporaryDirectory() as scratch:
+        built = _generate(bundle, _requirements(course), Path(scratch))
+        with zipfile.ZipFile(built, "a", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+            archive.writestr(BUNDLE_FILE, bundle.to_json())
+            for name in lab.files:
+                archive.write(lab.folder / name, f"{FILES_FOLDER}/{name}")
+            package = Path(grader.__file__).parent
+            for module in sorted(package.rglob("*.py")):
+                # An installed package keeps the masters and sample answers in shipped/.
+                if (inside := module.relative_to(package)).parts[0] != "shipped":
+                    archive.write(module, f"grader/{inside.as_posix()}")
+        write_whole(path, built.read_bytes())
+    return bundle
+
+
+def _choose(lab: Lab, notebook: str) -> str:
+    names = [each.name for each in lab.notebooks]
+    chosen = notebook.removesuffix(".ipynb") or (names[0] if len(names) == 1 else "")
+    if chosen not in names:
+        raise UserError(
+            f"{lab.folder}: otter grades one notebook for each Gradescope assignment. "
+            f"Give --notebook with one of: {', '.join(names)}."
+        )
+    return chosen
+
+
+def _refuse_ungradable(bundle: Bundle) -> None:
+    master = bundle.lab.folder / f"{bundle.graded}.ipynb"
+    if not any(cell.is_automatic and cell.points for cell in bundle.notebook.cells):
+        raise UserError(f"{master}: no test cell has points, so an autograder has nothing to do. Add one.")
+    for cell, problem in Judge(bundle.lab, bundle.limits, bundle.false_failure_rate).broken.items():
+        raise UserError(f"{master}: the checks of {cell.grade_id} do not load. Correct them.\n{problem}")
+
+
+def _requirements(course: Course) -> str:
+    """The pinned packages, and then any that the course adds."""
+    files = [shipped_folder() / "requirements.lock", course.root / "requirements.txt"]
+    return "\n".join(file.read_text("utf-8-sig") for file in files if file.is_file())
+
+
+def _generate(bundle: Bundle, requirements: str, scratch: Path) -> Path:
+    for cell in bundle.notebook.cells:
+        if cell.is_automatic:
+            note = "Hidden tests also count, and are not reported here." if cell.hidden else None
+            text = _TEST_FILE.format(name=cell.grade_id, points=cell.points, note=note)
+            write_whole(scratch / "tests" / f"{cell.grade_id}.py", text.encode())
+    config = {
+        "plugins": ["grader.gradescope.plugin.Plugin"],
+        "show_hidden": bundle.show_hidden,
+        "logo": False,
+    }
+    (scratch / "config.json").write_text(json.dumps(config))
+    (scratch / "requirements.txt").write_text(requirements, "utf-8")
+    generate.main(
+        tests_dir=str(scratch / "tests"),
+        output_path=str(scratch / "autograder.zip"),
+        config=str(scratch / "config.json"),
+        requirements=str(scratch / "requirements.txt"),
+        overwrite_requirements=True,
+        no_environment=True,
+        # The lock picks packages by Python version, so this gives Gradescope the ones used here.
+        python_version=f"{sys.version_info.major}.{sys.version_info.minor}",
+    )
+    return scratch / "autograder.zip"

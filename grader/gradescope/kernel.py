@@ -1,0 +1,125 @@
+"""Inside otter's kernel: run the cells in order, and have the judge decide each check at its own cell."""
+
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from numbers import Real
+from pathlib import Path
+
+import numpy as np
+from IPython.core.interactiveshell import InteractiveShell
+from otter.execute import Checker
+from otter.nbmeta_config import NBMetadataConfig
+
+from grader.gradescope.bundle import Bundle
+from grader.judge import Hearing, Judge
+from grader.lab import Cell
+from grader.placement import Step
+from grader.runner import seeding
+from grader.values.calls import Answerer, Message
+from grader.verdicts import PASSED, Verdict
+
+_UNGRADED = "This check could not be graded, so its 0 is not a mark. Tell the course staff."
+
+
+@dataclass(frozen=True)
+class Report:
+    """Why a check failed, or nothing. Students read `public` at once."""
+
+    public: str
+    hidden: str
+
+
+REPORTS: dict[str, Report] = {}  # what the zip's test files report, by grade_id
+
+
+def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
+    """`sources` has each code cell's text, and the position of the master's cell that it stands for."""
+    sys.path.remove(unpacked)
+    bundle, folder = Bundle.read(Path(unpacked)), os.getcwd()
+    steps = [Step("code", text, None if at is None else bundle.notebook.cells[at]) for text, at in sources]
+    notebook = _Notebook(bundle.limits.cell_seconds)
+    hearing = Hearing(Judge(bundle.lab, bundle.limits, bundle.false_failure_rate), notebook.ask, bundle.seed)
+    seeding.install()
+    seeding.seed(bundle.seed)
+    hearing.run(steps)
+    os.chdir(folder)
+    Checker.clear_results()  # of any otter checks that the notebook ran by itself
+    for count, step in enumerate(steps, 1):
+        if (cell := step.cell) and cell.is_automatic:
+            verdict = hearing.verdicts[cell.grade_id]
+            REPORTS[cell.grade_id] = _report(cell, verdict, notebook.replies[count], bundle.show_hidden)
+            result = Checker.check(f"./tests/{cell.grade_id}.py", NBMetadataConfig(), global_env={})
+            # otter's cases only pass or fail, and a verdict can carry partial credit.
+            result.update_score(verdict.score(cell.points or 0) or 0)
+
+
+def _report(cell: Cell, verdict: Verdict, reply: Message, students_read_hidden: bool) -> Report:
+    if verdict == PASSED:
+        return Report("", "")
+    hidden = "\n".join(filter(None, (verdict.explanation, "" if students_read_hidden else verdict.detail)))
+    if verdict.score(1) is None:
+        return Report(_UNGRADED, f"{_UNGRADED}\n{hidden}")
+    up_to_failure = "\n".join(cell.source.strip("\n").split("\n")[: reply["line"]])
+    shown = cell.judged or not cell.hidden or cell.released.strip("\n").startswith(up_to_failure)
+    return Report(
+        f"{reply['error']}: {reply['text']}" if shown and reply["error"] else "", hidden or "Failed."
+    )
+
+
+class _Notebook:
+    """Answers the judge as a student's confined process would, but from this very process."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.shell = InteractiveShell.instance()
+        self.shell.ask_exit = sys.exit  # type: ignore[attr-defined]  # `exit()` ends its cell, not the kernel
+        self.answerer = Answerer(self.shell.user_ns)
+        self.replies: dict[int, Message] = {}
+
+    def ask(self, request: Message) -> Message:
+        with _interrupted_after(self.seconds) as stop:
+            if request["op"] != "run":
+                reply = self.answerer.answer(request)
+            else:
+                reply = self.replies[request["count"]] = self._run(request["source"])
+        return reply | stop
+
+    def _run(self, source: str) -> Message:
+        result = self.shell.run_cell(source)
+        error, value = result.error_before_exec or result.error_in_exec, result.result
+        frames = traceback.extract_tb(error.__traceback__) if error else []
+        number = (
+            bool(value)
+            if isinstance(value, bool | np.bool_)
+            else float(value)
+            if isinstance(value, Real)
+            else None
+        )
+        return {
+            "outputs": [],
+            "error": type(error).__name__ if error else "",
+            "text": str(error or "")[:2000],
+            "line": next((frame.lineno for frame in frames if frame.name == "<module>"), None),
+            "number": number,
+        }
+
+
+@contextmanager
+def _interrupted_after(seconds: float) -> Iterator[Message]:
+    stop = {"stopped": ""}
+
+    def interrupt(*_: object) -> None:
+        stop["stopped"] = "time"
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield stop
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)

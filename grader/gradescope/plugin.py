@@ -1,0 +1,57 @@
+"""The otter plugin. It hands otter's kernel the repaired notebook in place of the student's own."""
+
+import shutil
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_code_cell, new_notebook
+from otter.plugins import AbstractOtterPlugin
+from otter.run.run_autograder.utils import OtterRuntimeError
+from otter.test_files import GradingResults
+
+from grader.errors import Unreadable
+from grader.gradescope.bundle import Bundle
+from grader.matching import Match
+from grader.notebooks import read_cells
+from grader.repair import repair
+
+# It binds no name, since `grader` is what otter's users call a variable of their own.
+_RUN = """\
+__import__("sys").path.insert(0, {unpacked!r})
+__import__("importlib").import_module("grader.gradescope.kernel").grade({unpacked!r}, {steps!r})
+"""
+
+
+class Plugin(AbstractOtterPlugin):
+    def before_execution(self, submission: NotebookNode) -> NotebookNode:
+        path = Path(self.submission_path)
+        unpacked = path.parent.parent / "source"
+        bundle = Bundle.read(unpacked)
+        try:
+            match = Match(read_cells(path.name, path.read_bytes()), bundle.notebook)
+        except Unreadable as error:
+            raise OtterRuntimeError(str(error)) from error
+        if not match.kinship():
+            raise OtterRuntimeError(
+                f"{path.name} has none of {bundle.lab.name}'s questions. Submit that lab."
+            )
+        for name in bundle.lab.files:
+            target = path.parent / name
+            if not (name in bundle.lab.editable and target.exists()):
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(bundle.lab.folder / name, target)
+        repaired = repair(match)
+        self.notes = repaired.notes
+        steps = [
+            (step.source, match.rank[step.cell] if step.cell else None)
+            for step in repaired.steps
+            if step.kind == "code"
+        ]
+        cell = new_code_cell(_RUN.format(unpacked=str(unpacked), steps=steps))
+        return new_notebook(
+            cells=[cell], metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+        )
+
+    def after_grading(self, results: GradingResults) -> None:
+        if self.notes:
+            results.set_output("\n".join(note.text for note in self.notes))
