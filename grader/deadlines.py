@@ -16,7 +16,7 @@ from traitlets.config import Configurable
 from grader.course import CONFIG_FILE, Course
 from grader.errors import UserError
 from grader.extensions import sync_extensions
-from grader.receipts import read_receipt
+from grader.receipts import TIMESTAMP_FILE, read_receipt
 from grader.results import Note
 from grader.times import find_zone, parse_time
 
@@ -75,8 +75,19 @@ def read_timestamp(path: Path, course: Course | None = None) -> datetime | None:
 
 def parse_timestamp(text: str, course: Course | None) -> datetime:
     """A time as nbgrader writes it, which is in UTC where it names no zone."""
-    needs_zone = course is not None and not text.endswith(" UTC")
-    return parse_time(text, course_zone(course) if course and needs_zone else None, unzoned=UTC)
+    home = course_zone(course) if course and not text.endswith(" UTC") else None
+    return parse_time(text, home, unzoned=UTC)
+
+
+def describe_policy(course: Course) -> str:
+    policy = Deadlines.of(course)
+    if _uses_plugin(course):
+        return "nbgrader's late plug-in sets the penalty."
+    if not policy.percent_per_day:
+        return f"Late work loses nothing, as {CONFIG_FILE} sets no c.Deadlines.percent_per_day."
+    grace = f", after {policy.grace_minutes:g} minutes of grace" if policy.grace_minutes else ""
+    rate, cap = policy.percent_per_day, policy.max_percent
+    return f"Each day begun costs {rate:g}% of the score, up to {cap:g}%{grace}."
 
 
 def due_date(session: Session, lab_name: str) -> datetime | None:
@@ -89,10 +100,19 @@ def refresh_penalties(course: Course, gradebook: Gradebook, lab_name: str) -> No
     gradebook.db.commit()
 
 
+def record_times(course: Course, session: Session, lab_name: str, students: list[str]) -> None:
+    """Copies timestamp.txt to the gradebook, for those of `students` who have been graded."""
+    wanted = set(students)
+    for submission in session.scalars(select(SubmittedAssignment).join(Assignment).filter_by(name=lab_name)):
+        if submission.student_id in wanted:
+            folder = course.folder("submitted", lab_name, submission.student_id)
+            submission.timestamp = read_timestamp(folder / TIMESTAMP_FILE, course)
+    session.flush()
+
+
 def late_notes(course: Course, lab_name: str) -> dict[str, Note]:
     """Work that may be late but has no time. It needs review where the answer could change its score."""
-    notes = {}
-    penalised = _has_policy(course)
+    notes, doubtful = {}, {}
     for student in course.submitters(lab_name):
         try:
             receipt = read_receipt(course.folder("submitted", lab_name, student))
@@ -100,11 +120,20 @@ def late_notes(course: Course, lab_name: str) -> dict[str, Note]:
             notes[student] = Note("The record of when this was handed in is damaged.", review=True)
             continue
         if receipt and receipt.doubt and not receipt.settled:
-            if penalised:
-                notes[student] = Note(f"{receipt.doubt} Staff settle that with `grader late`.", review=True)
-            elif receipt.marked_late:
-                notes[student] = Note(f"{receipt.doubt} The course sets no late penalty.")
+            doubtful[student] = receipt
+    penalised = bool(doubtful) and _has_policy(course)
+    has_due_date = penalised and _has_due_date(course, lab_name)
+    for student, receipt in doubtful.items():
+        if penalised and (receipt.marked_late or has_due_date):
+            notes[student] = Note(f"{receipt.doubt} Staff settle that with `grader late`.", review=True)
+        elif receipt.marked_late:
+            notes[student] = Note(f"{receipt.doubt} The course sets no late penalty.")
     return notes
+
+
+def _has_due_date(course: Course, lab_name: str) -> bool:
+    with Gradebook(course.db_url, course.directory.course_id) as gradebook:
+        return due_date(gradebook.db(), lab_name) is not None
 
 
 def keep_penalties_current(course: Course) -> None:

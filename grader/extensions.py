@@ -41,6 +41,13 @@ def grant(session: Session, lab_name: str, student: str, extension: Extension) -
     session.execute(_GRANTED.insert().values(row))
 
 
+def transfer_extensions(session: Session, old_id: str, new_id: str) -> None:
+    _GRANTED.create(session.connection(), checkfirst=True)
+    for row in session.execute(select(_GRANTED).filter_by(student=old_id)).all():
+        grant(session, row.lab, new_id, Extension(row.length, row.until))
+    session.execute(_GRANTED.delete().filter_by(student=old_id))
+
+
 def sync_extensions(session: Session, lab_name: str, due: datetime | None) -> dict[str, timedelta]:
     """Copies what was granted to the submissions that exist by now, and returns everyone's extension."""
     granted = {}

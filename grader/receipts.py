@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
+from grader.course import Course
 from grader.errors import UserError
 from grader.files import write_whole
 
@@ -20,6 +21,7 @@ class Receipt:
     order: int = 0  # grows with each upload, where the source gives no time
     doubt: str = ""  # why the work may be late although it has no time; safe for the student to read
     marked_late: bool = False
+    prefix: str = ""  # what the LMS put before each file's name, and wants before feedback
     settled: bool = False  # a TA has said when it came, or excused it
 
     def write(self, folder: Path) -> None:
@@ -42,3 +44,9 @@ def read_receipt(folder: Path) -> Receipt | None:
 def write_timestamp(folder: Path, moment: datetime) -> None:
     """In UTC, the one zone that nbgrader never misreads."""
     write_whole(folder / TIMESTAMP_FILE, f"{moment:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
+
+
+def feedback_path(course: Course, lab_name: str, student: str, file_name: str) -> str:
+    """The name, within a zip, by which the student's LMS knows whose feedback a file is."""
+    receipt = read_receipt(course.folder("submitted", lab_name, student))
+    return f"{receipt.prefix if receipt and receipt.prefix else f'{student}/'}{file_name}"

@@ -1,0 +1,155 @@
+"""Commands for due dates, extensions and late work."""
+
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+
+from grader.cli.returning import LabName
+from grader.errors import UserError
+
+commands = typer.Typer()
+
+_STUDENT = "An id, a login, an email or a name in quotes."
+_MAX_DAYS = 3650
+
+
+@commands.command()
+def due(
+    lab_name: LabName,
+    time: Annotated[
+        list[str] | None,
+        typer.Argument(help="Such as 2026-01-15 23:59 America/New_York. Without it: show the due date."),
+    ] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Remove the due date.")] = False,
+) -> None:
+    """Set or show a lab's due date, with the late policy and the extensions."""
+    from grader.course import Course
+    from grader.deadlines import course_zone, describe_policy, due_date
+    from grader.extensions import sync_extensions
+    from grader.gradebook import open_gradebook
+    from grader.lateness import set_due_date
+    from grader.lms.listing import print_list
+    from grader.master import load_lab
+    from grader.terminal import console
+    from grader.times import parse_time, show_time
+
+    if time and clear:
+        raise UserError("Give either a time or --clear.")
+    course = Course.open()
+    lab_name, zone, policy = load_lab(course, lab_name).name, course_zone(course), describe_policy(course)
+    moment = parse_time(" ".join(time), zone) if time else None
+    with open_gradebook(course) as gradebook:
+        if time or clear:
+            set_due_date(course, gradebook, lab_name, moment)
+        moment = due_date(gradebook.db(), lab_name)
+        extensions = sync_extensions(gradebook.db(), lab_name, moment)
+    if moment is None:
+        console.print(f"{lab_name} has no due date.")
+        return
+    console.print(f"{lab_name} is due {show_time(moment, zone)}. {policy}")
+    lines = (
+        f"{student}: until {show_time(moment + length, zone)}"
+        for student, length in sorted(extensions.items())
+    )
+    print_list("Extensions", lines)
+
+
+@commands.command()
+def extend(
+    lab_name: LabName,
+    student: Annotated[str, typer.Argument(help=_STUDENT)],
+    days: Annotated[float, typer.Option(min=0, max=_MAX_DAYS, help="Days past the due date.")] = 0,
+    hours: Annotated[float, typer.Option(min=0, max=24 * _MAX_DAYS, help="Hours past the due date.")] = 0,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="The student's own due date.")] = None,
+    clear: Annotated[bool, typer.Option("--clear", help="Take the extension back.")] = False,
+    new: Annotated[
+        bool, typer.Option("--new", help="STUDENT is a login that is not on the roster yet.")
+    ] = False,
+) -> None:
+    """Give a student more time, before or after they hand in. It replaces any earlier extension."""
+    from grader import lateness
+    from grader.course import Course
+    from grader.deadlines import course_zone
+    from grader.extensions import Extension
+    from grader.gradebook import open_gradebook
+    from grader.lms.people import LOGIN, Person
+    from grader.lms.students import Students
+    from grader.master import load_lab
+    from grader.terminal import console
+    from grader.times import parse_time, show_time
+
+    if sum(map(bool, [days + hours > 0, until, clear])) != 1:
+        raise UserError("Say how long, with --days and --hours, or --until TIME, or else give --clear.")
+    course = Course.open()
+    lab_name, zone = load_lab(course, lab_name).name, course_zone(course)
+    extension = (
+        Extension(until=parse_time(until, zone)) if until else Extension(timedelta(days, hours=hours) or None)
+    )
+    with open_gradebook(course) as gradebook:
+        moment = lateness.require_due_date(gradebook, lab_name)
+        if extension.until and extension.until <= moment:
+            raise UserError(f"{lab_name} is due {show_time(moment, zone)} anyway. Give a later time.")
+        students = Students(gradebook.db())
+        if new:
+            students.enrol([Person({LOGIN: student})], overwrite=False)
+        if student not in course.submitters(lab_name):
+            student = students.resolve(student)
+        lateness.extend(course, gradebook, lab_name, student, extension)
+    own = moment + (extension.past(moment) or timedelta())
+    console.print(f"{lab_name} is now due {show_time(own, zone)} for {students.describe(student)}.")
+
+
+@commands.command()
+def late(
+    lab_name: LabName,
+    student: Annotated[
+        list[str] | None, typer.Argument(help=f"{_STUDENT} Without any: list late work.")
+    ] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="When the work came in.")] = None,
+    days: Annotated[
+        int | None,
+        typer.Option(min=1, max=_MAX_DAYS, help="It came in this many days after the lab's due date."),
+    ] = None,
+    on_time: Annotated[bool, typer.Option("--on-time", help="Count it as on time.")] = False,
+    rest: Annotated[
+        bool, typer.Option("--rest", help="For everyone whose lateness is still unknown.")
+    ] = False,
+) -> None:
+    """List late work, or say how late work was when the LMS does not."""
+    from grader.course import Course
+    from grader.deadlines import course_zone
+    from grader.gradebook import open_gradebook
+    from grader.lateness import late_work, require_due_date, settle
+    from grader.lms.listing import print_list
+    from grader.lms.students import Students
+    from grader.master import load_lab
+    from grader.terminal import console
+    from grader.times import parse_time
+
+    if sum(map(bool, [at, days, on_time])) != bool(student or rest):
+        raise UserError(
+            "To settle lateness, give students or --rest, and one of --at TIME, --days N, --on-time."
+        )
+    course = Course.open()
+    lab_name = load_lab(course, lab_name).name
+    with open_gradebook(course) as gradebook:
+        students, submitters = Students(gradebook.db()), course.submitters(lab_name)
+        chosen = [text if text in submitters else students.resolve(text) for text in student or ()]
+        if rest:
+            chosen += [each.student for each in late_work(course, gradebook, lab_name) if each.unsettled]
+        if chosen and on_time:
+            settle(course, gradebook, lab_name, chosen, None)
+        elif chosen:
+            due = require_due_date(gradebook, lab_name)
+            time = parse_time(at, course_zone(course)) if at else due + timedelta(days or 0)
+            settle(course, gradebook, lab_name, chosen, time)
+        found = late_work(course, gradebook, lab_name)
+    print_list("Settled", map(students.describe, chosen))
+    print_list("Late, or perhaps late", (f"{students.describe(each.student)}: {each.text}" for each in found))
+    if not found:
+        console.print(f"No work on {lab_name} counts as late.")
+    elif any(each.unsettled for each in found):
+        console.print(
+            f"Settle each with: grader late {lab_name} STUDENT, and --at TIME, --days N or --on-time"
+        )

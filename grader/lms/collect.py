@@ -1,0 +1,98 @@
+"""Collect a lab from the exchange or from an LMS download."""
+
+from collections import defaultdict
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import timedelta, tzinfo
+from pathlib import Path
+
+from grader.course import Course
+from grader.deadlines import course_zone, due_date, record_times, refresh_penalties
+from grader.errors import UserError
+from grader.extensions import sync_extensions
+from grader.gradebook import open_gradebook
+from grader.lab import Lab
+from grader.lms.downloads import Attempt, Context
+from grader.lms.exchange import read_exchange
+from grader.lms.filing import Change, Filer
+from grader.lms.merging import merge_doubles
+from grader.lms.people import Person
+from grader.lms.sources import open_download
+from grader.lms.students import Students
+from grader.locks import lab_lock
+from grader.terminal import progress
+
+
+@dataclass(frozen=True)
+class Options:
+    worksheet: Path | None = None
+    zone: tzinfo | None = None
+    before_due: bool = False
+    replace: bool = False
+
+
+@dataclass(frozen=True)
+class Collected:
+    source: str
+    changes: dict[str, Change]  # by student
+    unplaced: list[tuple[str, str]]  # file, reason
+    notes: list[str]
+
+
+def collect(course: Course, lab: Lab, path: Path | None, options: Options) -> Collected:
+    """From the download at `path`, or else the exchange."""
+    if options.worksheet and path is None:
+        raise UserError(
+            "--worksheet goes with a Moodle download: grader collect LAB DOWNLOAD --worksheet FILE."
+        )
+    notebooks = frozenset(f"{notebook.name}.ipynb" for notebook in lab.notebooks)
+    context = Context(lab.name, notebooks, options.zone or course_zone(course), options.worksheet)
+    with (
+        lab_lock(course, lab.name),
+        open_download(path, context) if path else nullcontext(read_exchange(course, lab.name)) as download,
+        open_gradebook(course) as gradebook,
+    ):
+        session = gradebook.db()
+        due = due_date(session, lab.name)
+        if options.before_due and due is None:
+            raise UserError(f"--before-due needs a due date. Set it with: grader due {lab.name} TIME.")
+        attempts: dict[Person, list[Attempt]] = defaultdict(list)
+        for attempt in download.attempts:
+            attempts[attempt.person].append(attempt)
+        students = Students(session)
+        download.notes += merge_doubles(course, session, students, list(attempts), locked_lab=lab.name)
+        known = set(students.known)
+        ids = students.enrol(list(attempts), overwrite=False)
+        download.notes += _newcomers(students, ids, known)
+        extensions = sync_extensions(session, lab.name, due)
+        # Ids are saved before any folder is named after them, so that a rerun finds the same folders.
+        session.commit()
+
+        before_due = options.before_due or course.config.ExchangeCollect.get("before_duedate", False)
+        filer = Filer(course, lab.name, download, insist=options.replace)
+        changes = {}
+        for person, student in progress(ids.items(), "Collecting", len(ids)):
+            cutoff = due + extensions.get(student, timedelta()) if due and before_due else None
+            if change := filer.file(student, attempts[person], cutoff):
+                changes[student] = change
+        # Work that was replaced keeps its old time beside its old scores, until it is graded again.
+        same_files = (Change.RETIMED, Change.UNCHANGED)
+        record_times(course, session, lab.name, [s for s, change in changes.items() if change in same_files])
+        refresh_penalties(course, gradebook, lab.name)
+    return Collected(download.source, changes, sorted(download.unplaced), list(dict.fromkeys(download.notes)))
+
+
+def _newcomers(students: Students, ids: dict[Person, str], known: set[str]) -> list[str]:
+    notes = []
+    for person, student in ids.items():
+        if student in known:
+            continue
+        if namesakes := sorted(students.called(person) & known):
+            notes.append(
+                f"{students.describe(student)} is new here, as only the name suggests that this "
+                f"is {' or '.join(namesakes)}. A Canvas gradebook given to `grader roster`, or a Moodle "
+                "worksheet given to `grader collect --worksheet`, joins them up."
+            )
+        elif known:
+            notes.append(f"{students.describe(student)} was not on the roster, and has been added.")
+    return notes
