@@ -103,7 +103,9 @@ def refresh_penalties(course: Course, gradebook: Gradebook, lab_name: str) -> No
 def record_times(course: Course, session: Session, lab_name: str, students: list[str]) -> None:
     """Copies timestamp.txt to the gradebook, for those of `students` who have been graded."""
     wanted = set(students)
-    for submission in session.scalars(select(SubmittedAssignment).join(Assignment).filter_by(name=lab_name)):
+    for submission in session.scalars(
+        select(SubmittedAssignment).join(Assignment).where(Assignment.name == lab_name)
+    ):
         if submission.student_id in wanted:
             folder = course.folder("submitted", lab_name, submission.student_id)
             submission.timestamp = read_timestamp(folder / TIMESTAMP_FILE, course)

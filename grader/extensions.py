@@ -57,7 +57,9 @@ def sync_extensions(session: Session, lab_name: str, due: datetime | None) -> di
     submissions = select(
         SubmittedAssignment.id, SubmittedAssignment.student_id, SubmittedAssignment.extension
     )
-    for key, student, stored in session.execute(submissions.join(Assignment).filter_by(name=lab_name)).all():
+    for key, student, stored in session.execute(
+        submissions.join(Assignment).where(Assignment.name == lab_name)
+    ).all():
         row = granted.get(student)
         set_through_nbgrader = row.submission == key and row.copied != stored if row else stored is not None
         if set_through_nbgrader:
