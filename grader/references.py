@@ -106,17 +106,24 @@ class HierarchicalNormal(Mapping[Any, Any]):
         return marginals
 
 
-def complete_pooling(y: Any, sigma: Any, low: float = -np.inf, high: float = np.inf) -> dict[str, Any]:
+def complete_pooling(y: Any, sigma: Any, low: float = -np.inf, high: float = np.inf) -> dict[Any, Any]:
     """The posterior if every theta_j is the one `mu`, under a flat prior from `low` to `high`."""
     precision = np.asarray(sigma, float) ** -2
-    mean, sd = np.average(y, weights=precision), precision.sum() ** -0.5
-    return dict.fromkeys(("mu", "theta"), stats.truncnorm((low - mean) / sd, (high - mean) / sd, mean, sd))
+    shared = _cut_normal(np.average(y, weights=precision), precision.sum() ** -0.5, low, high)
+    return {_differences: stats.randint(0, 1), "mu": shared, "theta": [shared] * len(y)}
 
 
-def no_pooling(y: Any, sigma: Any, low: float = -np.inf, high: float = np.inf) -> dict[str, Any]:
+def no_pooling(y: Any, sigma: Any, low: float = -np.inf, high: float = np.inf) -> dict[Any, Any]:
     """The posterior if each theta_j has its own flat prior from `low` to `high`."""
-    pairs = zip(y, sigma, strict=True)
-    return {"theta": [complete_pooling([each], [error], low, high)["theta"] for each, error in pairs]}
+    return {"theta": [_cut_normal(mean, sd, low, high) for mean, sd in zip(y, sigma, strict=True)]}
+
+
+def _cut_normal(mean: float, sd: float, low: float, high: float) -> Any:
+    return stats.truncnorm((low - mean) / sd, (high - mean) / sd, mean, sd)
+
+
+def _differences(theta: np.ndarray) -> np.ndarray:
+    return np.ptp(theta, axis=-1)
 
 
 class _Tabulated(stats.rv_histogram):
@@ -141,5 +148,5 @@ def _follow(edges: np.ndarray, shares: np.ndarray) -> np.ndarray:
     """New edges, as dense as the cube root of the posterior: close in its bulk, and still in its tails."""
     widths = np.diff(edges)
     effort = np.append(0, (np.cbrt(shares / widths) * widths).cumsum())
-    effort = effort / effort[-1] + np.linspace(0, 0.05, len(edges))  # no cell is given up on one look
+    effort = effort / effort[-1] + np.linspace(0, 1, len(edges))  # half of the nodes stay as they were
     return np.interp(np.linspace(0, effort[-1], len(edges)), effort, edges)

@@ -52,7 +52,7 @@ def converged(
     Noise passes this, and so does the wrong model: use `posterior` where a reference can be had.
     """
     with reading(what):
-        variables = _variables(_draws(fit), [names] if isinstance(names, str) else list(names))
+        variables = variables_of(fit, [names] if isinstance(names, str) else list(names))
         problem, mistake = _trouble(variables, _Standard(chains, r_hat, effective_draws))
         current().record(problem and f"{subject(what)} {problem}", {mistake: True} if mistake else {})
         return not problem
@@ -78,7 +78,7 @@ def posterior(
     with reading(what, mistakes):
         draws = _draws(fit)
         names = list(dict.fromkeys(name for key in reference for name in _needs(key)))
-        variables = _variables(draws, [name for name in names if name in draws.variables] or names)
+        variables = variables_of(draws, [name for name in names if name in draws.variables] or names)
         for name, array in variables.items():
             if name in reference and not _has_entries(array, reference[name]):
                 raise Malformed(f"has the wrong shape: `{name}` has too many or too few entries.")
@@ -106,14 +106,15 @@ def _draws(fit: Any) -> Draws:
     return fit
 
 
-def _variables(draws: Draws, names: list[str]) -> dict[str, np.ndarray]:
-    """Floats of shape (chain, draw, ...), with no further axis of length one."""
-    variables = {}
+def variables_of(fit: Any, names: list[str]) -> dict[str, np.ndarray]:
+    """Floats of shape (chain, draw), or (chain, draw, entry) for a vector or a flattened matrix."""
+    draws, variables = _draws(fit), {}
     for name in names:
         if name not in draws.variables:
             raise Malformed(_lacks(name))
         array = finite(draws[name].astype(float))
-        variables[name] = array.reshape(array.shape[:2] + tuple(n for n in array.shape[2:] if n != 1))
+        entries = prod(array.shape[2:])
+        variables[name] = array.reshape(array.shape[:2] + ((entries,) if entries != 1 else ()))
     if len({array.shape[:2] for array in variables.values()}) > 1:
         raise Malformed("has the wrong shape: its variables differ in their numbers of chains or draws.")
     return variables
@@ -133,7 +134,7 @@ def _entries(array: np.ndarray) -> np.ndarray:
 
 
 def _has_entries(array: np.ndarray, stated: Any) -> bool:
-    return not isinstance(stated, Sequence) or len(stated) == prod(array.shape[2:])
+    return prod(array.shape[2:]) == (len(stated) if isinstance(stated, Sequence) else 1)
 
 
 def _trouble(variables: dict[str, np.ndarray], standard: _Standard) -> tuple[str, Mistake | None]:
@@ -185,25 +186,33 @@ def _disagreement(
 ) -> str:
     for key, stated in reference.items():
         named = " and ".join(", ".join(f"`{name}`" for name in _needs(key)).rsplit(", ", 1))
-        with np.errstate(all="ignore"):
-            array = variables[key] if isinstance(key, str) else key(*map(variables.get, _needs(key)))
-        if not _has_entries(array, stated):
+        if isinstance(key, str) and not _has_entries(variables[key], stated):
             return f"has the wrong shape in {named}."
-        entries = _entries(array)
-        marginals = [marginal(each, rng) for each in (stated if isinstance(stated, Sequence) else [stated])]
-        for index, entry in enumerate(entries):
-            expected = marginals[index % len(marginals)]
+        pairs = compared(variables, key, stated, rng)
+        for entry, expected in pairs:
             if not expected.allows(entry):
                 return f"holds values of {named} that the model does not allow."
             errors, effective = expected.errors(entry)
-            limit = diagnostics.error_limit(effective, rate / len(reference) / len(entries))
+            limit = diagnostics.error_limit(effective, rate / len(reference) / len(pairs))
             if (np.abs(errors) > limit).any():
                 where = named if isinstance(key, str) else f"the joint distribution of {named}"
                 return f"differs from the model's posterior in {where}, by more than Monte Carlo error."
     return ""
 
 
-def marginal(stated: Any, rng: np.random.Generator) -> Marginal:
+def compared(
+    variables: dict[str, np.ndarray], key: Any, stated: Any, rng: np.random.Generator
+) -> list[tuple[np.ndarray, Marginal]]:
+    """The (chain, draw) array of each entry of one item of a reference, with its distribution."""
+    with np.errstate(all="ignore"):
+        entries = _entries(variables[key] if isinstance(key, str) else key(*map(variables.get, _needs(key))))
+    if isinstance(stated, Sequence):
+        return [(entry, _marginal(each, rng)) for entry, each in zip(entries, stated, strict=True)]
+    shared = _marginal(stated, rng)
+    return [(entry, shared) for entry in entries]
+
+
+def _marginal(stated: Any, rng: np.random.Generator) -> Marginal:
     if is_scipy(stated):
         return _exact(stated)
     if not callable(stated):
