@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.returning import LabName
+from grader.cli.options import Jobs, LabName, Unconfined, open_course
 
 commands = typer.Typer()
 
@@ -20,21 +20,14 @@ def audit(
     ] = None,
     mutants: Annotated[bool, typer.Option(help="Also try small changes to each solution.")] = True,
     strict: Annotated[bool, typer.Option("--strict", help="Also fail on an unexplained survivor.")] = False,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, help="Answers run at once. Default: one per core.")
-    ] = None,
-    unconfined: Annotated[
-        bool, typer.Option("--unconfined", help="Run the lab without confinement.")
-    ] = False,
+    jobs: Jobs = None,
+    unconfined: Unconfined = False,
 ) -> None:
     """Test a lab's checks: right answers must pass, and wrong ones must fail."""
     from grader.audit.display import show
     from grader.audit.running import audit_lab
-    from grader.course import Course
 
-    course = Course.open()
-    course.settings.unconfined |= unconfined
-    result = audit_lab(course, lab, seeds, answer or (), mutants, jobs)
+    result = audit_lab(open_course(unconfined), lab, seeds, answer or (), mutants, jobs)
     show(result)
     if result.faults() or (strict and (result.survivors() or result.breakages())):
         raise typer.Exit(1)
