@@ -14,8 +14,9 @@ from grader.locks import lab_lock
 from grader.master import load_lab
 from grader.notebooks import cell_node, write_cells
 from grader.questions import Question, answers_behind, model_answer, questions
+from grader.receipts import TIMESTAMP_FILE
 from grader.samples import Kind
-from grader.submission import TIMESTAMP, Submission
+from grader.submission import Submission
 from grader.terminal import progress
 
 MAX_STUDENTS = 10_000
@@ -64,7 +65,7 @@ def simulate(course: Course, lab_name: str, students: int, seed: int = 0) -> dic
             folder = course.folder("submitted", lab.name, student)
             submission.write(folder)
             handed_in = deadline - timedelta(seconds=stream.randrange(60, 3 * 24 * 3600))
-            (folder / TIMESTAMP).write_text(f"{handed_in:%Y-%m-%d %H:%M:%S.%f} UTC")
+            (folder / TIMESTAMP_FILE).write_text(f"{handed_in:%Y-%m-%d %H:%M:%S.%f} UTC")
             deserved[student] = author.deserved(answered)
     return deserved
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.options import Jobs, LabName, Unconfined, open_course
+from grader.cli.options import LabName, Unconfined, open_course
 
 commands = typer.Typer()
 
@@ -20,7 +20,9 @@ def audit(
     ] = None,
     mutants: Annotated[bool, typer.Option(help="Also try small changes to each solution.")] = True,
     strict: Annotated[bool, typer.Option("--strict", help="Also fail on an unexplained survivor.")] = False,
-    jobs: Jobs = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Answers run at once. Default: one per core.")
+    ] = None,
     unconfined: Unconfined = False,
 ) -> None:
     """Test a lab's checks: right answers must pass, and wrong ones must fail."""
