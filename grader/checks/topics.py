@@ -56,7 +56,7 @@ def topic_model(
 
 
 def same_topics(answer: Any, planted: Any, *, what: str = "") -> bool:
-    """`answer`, a model or a matrix, has the rows of `planted` in any order, as nearly as a fit finds them."""
+    """`answer`, a model or a matrix, has the rows of `planted` in any order, up to a fit's error."""
     planted = np.asarray(planted, float)
     with reading(what):
         return _report(_mismatch(_topics_like(answer, planted), planted), what)

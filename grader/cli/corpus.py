@@ -28,7 +28,7 @@ def corpus(
     """Give the topics lab your own books."""
     from grader.corpus.books import BOOKS_FILE, read_book, write_books
     from grader.course import Course
-    from grader.terminal import console, progress
+    from grader.terminal import progress, say
 
     course = Course.open()
     folder = course.folder("source", LAB)
@@ -38,7 +38,7 @@ def corpus(
         raise UserError("Name the books, as in `grader corpus books/*.txt`, or give --reset alone.")
     if reset:
         (folder / BOOKS_FILE).unlink(missing_ok=True)
-        console.print("The lab is back on gensim's news stories.")
+        say("The lab is back on gensim's news stories.")
     else:
         try:
             compiled = re.compile(pattern) if pattern else None
@@ -48,12 +48,12 @@ def corpus(
         if pattern and not any(book.split_by_pattern for book in books):
             raise UserError("--pattern finds chapters in none of these books. Correct it, or leave it out.")
         for book in books:
-            console.print(_describe(book, headings))
+            say(_describe(book, headings))
         total = sum(len(book.sections) for book in books)
-        console.print(f"Wrote {total} documents to {write_books(books, folder).relative_to(course.root)}.")
+        say(f"Wrote {total} documents to {write_books(books, folder).relative_to(course.root)}.")
         if total < FEW_CHAPTERS:
-            console.print(f"Seven topics are hard to make out in fewer than {FEW_CHAPTERS} documents.")
-    console.print(f"Next: grader release {LAB}")
+            say(f"Seven topics are hard to make out in fewer than {FEW_CHAPTERS} documents.")
+    say(f"Next: grader release {LAB}")
 
 
 def _describe(book: "Book", every_heading: bool) -> str:

@@ -4,12 +4,14 @@ from pathlib import Path
 
 import typer
 
+from grader.cli.options import LabName
+
 commands = typer.Typer()
 
 
 @commands.command()
 def gradescope(
-    lab: str,
+    lab: LabName,
     output: Path = typer.Option(
         None, "--output", "-o", help="Where to write it.", show_default="gradescope/LAB.zip"
     ),
@@ -22,7 +24,7 @@ def gradescope(
     from grader.course import Course
     from grader.gradescope.build import build_zip
     from grader.master import load_lab
-    from grader.terminal import console
+    from grader.terminal import say
 
     course = Course.open()
     loaded = load_lab(course, lab)
@@ -32,7 +34,7 @@ def gradescope(
     cells = build_zip(course, loaded, path, notebook, show_hidden).notebook.cells
     automatic = sum(cell.points or 0 for cell in cells if cell.is_automatic)
     by_hand = sum(cell.points or 0 for cell in cells) - automatic
-    console.print(f"Wrote {path}. It holds the hidden checks, so keep it from students.")
-    console.print(f"Upload it to a Gradescope programming assignment with {automatic:g} autograder points.")
+    say(f"Wrote {path}. It holds the hidden checks, so keep it from students.")
+    say(f"Upload it to a Gradescope programming assignment with {automatic:g} autograder points.")
     if by_hand:
-        console.print(f"Turn on manual grading there for the other {by_hand:g} points.")
+        say(f"Turn on manual grading there for the other {by_hand:g} points.")

@@ -19,7 +19,8 @@ _OTHER_FORMATS = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:%PDF|PK\x03|\xd0\xcf\x11|\{\\rtf|<(?i:!doctype|html|\?xml))"
 )
 _FRONT_END = re.compile(
-    r"^[* \t]*(?:START OF (?:THE |THIS )?PROJECT GUTENBERG[^*\n]*(?:\n[^*\n]*\*\*\*)?|END\*? ?THE SMALL PRINT).*",
+    r"^[* \t]*(?:START OF (?:THE |THIS )?PROJECT GUTENBERG[^*\n]*(?:\n[^*\n]*\*\*\*)?"
+    r"|END\*? ?THE SMALL PRINT).*",
     re.IGNORECASE | re.MULTILINE,
 )
 _BACK_START = re.compile(r"^[* \t]*END OF (?:THE |THIS )?PROJECT GUTENBERG", re.IGNORECASE | re.MULTILINE)

@@ -28,8 +28,9 @@ _NUMBER_ALONE = re.compile(rf"[-\[(~\s]*(?P<number>{DIGITS}|{ROMAN}|{SPELLED})[-
 CONTENTS = re.compile(r"(?:(?:table|list) of )?(?:contents|chapters)\W*$", re.IGNORECASE)
 SIDE_MATTER = re.compile(
     r"(?:(?:table|list) of )?(?:contents|chapters|illustrations)\W*$"
-    r"|(?:the end|finis|preface|foreword|introduction|dedication|index|glossary|bibliography|(?:foot|end)?notes"
-    r"|acknowledge?ments|about the author|appendix(?: \w{1,4})?|author.s note)\W*$|\W*transcriber.?s.? notes?\b",
+    r"|(?:the end|finis|preface|foreword|introduction|dedication|index|glossary|bibliography"
+    r"|(?:foot|end)?notes|acknowledge?ments|about the author|appendix(?: \w{1,4})?|author.s note)\W*$"
+    r"|\W*transcriber.?s.? notes?\b",
     re.IGNORECASE,
 )
 BOOKEND = re.compile(r"(?:prologue|epilogue)(?:\W*$|\s*[-.:\u2013\u2014])", re.IGNORECASE)

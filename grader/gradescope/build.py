@@ -55,8 +55,9 @@ def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hid
                 archive.write(lab.folder / name, f"{FILES_FOLDER}/{name}")
             package = Path(grader.__file__).parent
             for module in sorted(package.rglob("*.py")):
-                # An installed package keeps the masters and sample answers in shipped/.
-                if (inside := module.relative_to(package)).parts[0] != "shipped":
+                # Modules only: an installed package also carries the masters and sample answers.
+                inside = module.relative_to(package)
+                if all((package / folder / "__init__.py").exists() for folder in inside.parents):
                     archive.write(module, f"grader/{inside.as_posix()}")
         write_whole(path, built.read_bytes())
     return bundle

@@ -64,3 +64,7 @@ lda = LdaModel(other, num_topics=7, id2word=dictionary, passes=2, eval_every=Non
 
 # %% wrong: the matrix, not the model
 lda = LdaModel(corpus, num_topics=7, id2word=dictionary, eval_every=None).get_topics()
+
+
+# %% equivalent: more passes only take the fit nearer to convergence
+lda = LdaModel(corpus, num_topics=7, id2word=dictionary, passes=20, random_state=0, eval_every=None)
