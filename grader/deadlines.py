@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import chain
 from pathlib import Path
@@ -16,9 +17,9 @@ from traitlets.config import Configurable
 from grader.course import CONFIG_FILE, Course
 from grader.errors import UserError
 from grader.extensions import sync_extensions
-from grader.receipts import TIMESTAMP_FILE, read_receipt
+from grader.receipts import TIMESTAMP_FILE, TIMESTAMP_FORMAT, read_receipt
 from grader.results import Note
-from grader.times import find_zone, parse_time
+from grader.times import YEARS, find_zone, parse_time
 
 Rule = Callable[[str, float, float], float | None]  # student, score, seconds late -> points off
 
@@ -75,8 +76,10 @@ def read_timestamp(path: Path, course: Course | None = None) -> datetime | None:
 
 def parse_timestamp(text: str, course: Course | None) -> datetime:
     """A time as nbgrader writes it, which is in UTC where it names no zone."""
-    home = course_zone(course) if course and not text.endswith(" UTC") else None
-    return parse_time(text, home, unzoned=UTC)
+    with suppress(ValueError):  # the usual form, which a class has a thousand of
+        if (time := datetime.strptime(text, TIMESTAMP_FORMAT)).year in YEARS:
+            return time
+    return parse_time(text, course_zone(course) if course else None, unzoned=UTC)
 
 
 def describe_policy(course: Course) -> str:
@@ -95,21 +98,25 @@ def due_date(session: Session, lab_name: str) -> datetime | None:
 
 
 def refresh_penalties(course: Course, gradebook: Gradebook, lab_name: str) -> None:
-    """Brings the gradebook's extensions and penalties up to date, and commits."""
+    """Brings the gradebook's times, extensions and penalties up to date, and commits."""
+    _record_times(course, gradebook.db(), lab_name)
     _refresh(course, gradebook.db(), lab_name)
     gradebook.db.commit()
 
 
-def record_times(course: Course, session: Session, lab_name: str, students: list[str]) -> None:
-    """Copies timestamp.txt to the gradebook, for those of `students` who have been graded."""
-    wanted = set(students)
-    for submission in session.scalars(
-        select(SubmittedAssignment).join(Assignment).where(Assignment.name == lab_name)
-    ):
-        if submission.student_id in wanted:
-            folder = course.folder("submitted", lab_name, submission.student_id)
-            submission.timestamp = read_timestamp(folder / TIMESTAMP_FILE, course)
-    session.flush()
+def _record_times(course: Course, session: Session, lab_name: str) -> None:
+    """A corrected timestamp.txt counts at once, with no need to run the notebook again."""
+    submission = SubmittedAssignment
+    rows = select(submission.id, submission.student_id, submission.timestamp).join(Assignment)
+    for key, student, before in session.execute(rows.where(Assignment.name == lab_name)).all():
+        path = course.folder("submitted", lab_name, student) / TIMESTAMP_FILE
+        with suppress(UserError, OSError):  # grading flags one that cannot be read
+            if (
+                path.parent.is_dir()
+                and not path.is_symlink()
+                and (time := read_timestamp(path, course)) != before
+            ):
+                session.execute(update(submission).filter_by(id=key).values(timestamp=time))
 
 
 def late_notes(course: Course, lab_name: str) -> dict[str, Note]:

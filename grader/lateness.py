@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from nbgrader.api import Gradebook
 
 from grader.course import Course
-from grader.deadlines import course_zone, due_date, read_timestamp, record_times, refresh_penalties
+from grader.deadlines import course_zone, due_date, read_timestamp, refresh_penalties
 from grader.errors import UserError
 from grader.extensions import Extension, grant, sync_extensions
 from grader.locks import lab_lock
@@ -57,7 +57,6 @@ def settle(
                 grant(session, lab_name, student, Extension(until=stamped))  # the true time is kept
             if receipt := read_receipt(folder):
                 replace(receipt, settled=True).write(folder)
-        record_times(course, session, lab_name, students)
         refresh_penalties(course, gradebook, lab_name)
 
 

@@ -11,6 +11,7 @@ from grader.files import write_whole
 
 RECEIPT_FILE = ".collected.json"
 TIMESTAMP_FILE = "timestamp.txt"
+TIMESTAMP_FORMAT = "%Y-%m-%d %H:%M:%S.%f UTC"
 _FORMAT = 1
 
 
@@ -43,7 +44,7 @@ def read_receipt(folder: Path) -> Receipt | None:
 
 def write_timestamp(folder: Path, moment: datetime) -> None:
     """In UTC, the one zone that nbgrader never misreads."""
-    write_whole(folder / TIMESTAMP_FILE, f"{moment:%Y-%m-%d %H:%M:%S.%f} UTC".encode())
+    write_whole(folder / TIMESTAMP_FILE, moment.strftime(TIMESTAMP_FORMAT).encode())
 
 
 def feedback_path(course: Course, lab_name: str, student: str, file_name: str) -> str:

@@ -11,6 +11,7 @@ from dateutil import parser, tz
 from grader.errors import UserError
 
 EXAMPLE = "2026-01-15 23:59 America/New_York"
+YEARS = range(1970, 2200)
 _MAX_LENGTH = 100
 _OFFSET = r"(?:UTC|GMT)?\s?([+-])(\d\d?)(?::?([0-5]\d))?"
 # The zone is split off first: dateutil drops names that it does not know, and reverses the sign of UTC+8.
@@ -101,7 +102,7 @@ def _wall_clock(text: str) -> datetime:
         swapped = clock if text.startswith(str(clock.year)) else read(clock, dayfirst=True)
     except (ValueError, ArithmeticError) as error:
         raise UserError(f"{text!r} is not a date and time. Write it like {EXAMPLE}.") from error
-    if not whole or not 1970 < clock.year < 2200:
+    if not whole or clock.year not in YEARS:
         raise UserError(f"{text!r} needs a full year, a month, a day and a time. Write it like {EXAMPLE}.")
     if swapped != clock:
         raise UserError(f"{text!r} could be {clock:%d %B} or {swapped:%d %B}. Write it like {EXAMPLE}.")

@@ -7,7 +7,7 @@ from datetime import timedelta, tzinfo
 from pathlib import Path
 
 from grader.course import Course
-from grader.deadlines import course_zone, due_date, record_times, refresh_penalties
+from grader.deadlines import course_zone, due_date, refresh_penalties
 from grader.errors import UserError
 from grader.extensions import sync_extensions
 from grader.gradebook import open_gradebook
@@ -75,9 +75,6 @@ def collect(course: Course, lab: Lab, path: Path | None, options: Options) -> Co
             cutoff = due + extensions.get(student, timedelta()) if due and before_due else None
             if change := filer.file(student, attempts[person], cutoff):
                 changes[student] = change
-        # Work that was replaced keeps its old time beside its old scores, until it is graded again.
-        same_files = (Change.RETIMED, Change.UNCHANGED)
-        record_times(course, session, lab.name, [s for s, change in changes.items() if change in same_files])
         refresh_penalties(course, gradebook, lab.name)
     return Collected(download.source, changes, sorted(download.unplaced), list(dict.fromkeys(download.notes)))
 
