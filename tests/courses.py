@@ -192,3 +192,31 @@ def automatic(standing):
 
 def notes(standing):
     return " ".join(note.text for note in standing.notes)
+
+
+class Probe:
+    """Runs code as the first answer of the plain lab, whose other answers are right."""
+
+    def __init__(self, engine):
+        self.engine = engine
+
+    def __call__(self, code, *more_cells):
+        paper = Paper(self.engine.lab).write("square", code)
+        for source in more_cells:
+            paper.add(source, before="square_check")
+        self.result = self.engine.grade(paper.submission())
+        assert not self.result.failure, self.result.notes
+        notebook = nbformat.reads(self.result.notebooks["lab"].decode(), 4)
+        nbformat.validate(notebook)
+        self.outputs = notebook.cells[paper.index("square_check") - 1].outputs
+        self.text = "".join(each.text for each in self.outputs if each.output_type == "stream")
+        self.error = next((each.ename for each in self.outputs if each.output_type == "error"), None)
+        self.points = points(self.engine.lab, self.result)
+        self.notes = notes(self.result)
+        return self
+
+
+def points(lab, result):
+    """The total of the test cells, all of which must be decided."""
+    tests = [(notebook.name, each) for notebook, each in lab.graded() if each.is_automatic]
+    return sum(result.verdicts[name, each.grade_id].score(each.points) for name, each in tests)

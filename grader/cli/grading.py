@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.options import LabName, Unconfined, open_course
+from grader.cli.options import Jobs, LabName, Unconfined, open_course
 
 commands = typer.Typer()
 
@@ -15,9 +15,7 @@ def grade(
     student: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Only this student; may repeat.")
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, max=512, metavar="N", help="Default: one per core.")
-    ] = None,
+    jobs: Jobs = None,
     force: Annotated[bool, typer.Option("--force", help="Run every notebook again, stale or not.")] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would change; write nothing.")

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 commands = typer.Typer()
 LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's folder name in source/.")]
+Jobs = Annotated[int | None, typer.Option(min=1, max=512, metavar="N", help="Default: one per core.")]
 Unconfined = Annotated[
     bool,
     typer.Option(

@@ -78,6 +78,13 @@ class Child:
         # Blame the request that went over a limit, not the one that runs at the next look.
         if time.monotonic() - started > _TOO_QUICK_TO_MATTER:
             self._enforce(thorough=True)
+        # A runaway cell that keeps what it gathered would leave too little for the cells after it.
+        if (
+            (interrupted or reply.get("error") == "MemoryError")
+            and self.meter
+            and self.meter.is_short_of_memory()
+        ):
+            raise Died("time" if interrupted else "memory")
         return reply, interrupted
 
     def _listen(self, incoming: bytearray) -> None:
@@ -152,6 +159,6 @@ def _complete(incoming: bytearray) -> dict[str, Any] | None:
         reply = decode(bytes(memoryview(incoming)[wire.LENGTH.size :]))
     except BadMessage:
         raise Died("crash") from None
-    if not isinstance(reply, dict):
+    if not isinstance(reply, dict) or not isinstance(reply.get("error"), str | None):
         raise Died("crash")
     return reply

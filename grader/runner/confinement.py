@@ -9,12 +9,13 @@ from pathlib import Path
 
 from grader.runner import kernel, landlock
 
+# Workers need their own entries in /proc. Landlock closes other processes' memory, environment and files.
 _SYSTEM = """
     /usr /bin /sbin /lib /lib32 /lib64 /nix/store
     /etc/ld.so.* /etc/alternatives /etc/passwd /etc/group /etc/nsswitch.conf /etc/hosts /etc/localtime
     /etc/timezone /etc/fonts /etc/os-release /etc/debian_version /etc/python* /etc/matplotlibrc
     /etc/ssl/certs /etc/ssl/openssl.cnf /etc/crypto-policies /var/cache/fontconfig
-    /proc/cpuinfo /proc/meminfo /proc/stat /proc/loadavg /proc/uptime /proc/version
+    /proc
     /sys/devices/system/cpu /sys/devices/system/node /sys/fs/cgroup /sys/kernel/mm
     /dev/random /dev/urandom
 """
@@ -63,8 +64,7 @@ class Confinement:
     def enter(self, writable: list[str]) -> int | None:
         """Confine this process for good. Returns what `seccomp.load` does."""
         kernel.drop_privileges()
-        own = [(f"/proc/{os.getpid()}", landlock.READ), *((path, landlock.EVERYTHING) for path in writable)]
-        landlock.restrict([*self.rules, *own], self.abi)
+        landlock.restrict([*self.rules, *((path, landlock.EVERYTHING) for path in writable)], self.abi)
         return self.seccomp.load(self.program, self.abi)
 
 

@@ -48,8 +48,6 @@ def restrict(rules: Iterable[tuple[str, int]], abi: int) -> None:
         if rights:
             rule = struct.pack("=Qi", rights & handled, place)
             kernel.call("syscall", _ADD_RULE, ruleset, _PATH_BENEATH, rule, 0)
-        # /proc forgets an entry that nobody holds open, and the rule with it.
-        if not path.startswith("/proc/"):
-            os.close(place)
+        os.close(place)
     kernel.call("syscall", _RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import importlib
 import pkgutil
 from contextlib import suppress
 
@@ -20,8 +19,6 @@ class StartsThreads(Exception):
 
 def preload(plan: Plan) -> ZMQInteractiveShell:
     gc.disable()  # nearly all that is made here is kept
-    if plan.abi:
-        importlib.import_module("grader.runner.startup.sitecustomize")
     seeding.install()
     seeding.seed(0)
     drawing.install()
@@ -34,9 +31,11 @@ def preload(plan: Plan) -> ZMQInteractiveShell:
             raise StartsThreads(module)
     loop = asyncio.new_event_loop()
     draws = any(module.startswith(("matplotlib", "seaborn")) for module in plan.modules)
-    shell.execute(f"%matplotlib inline\n{drawing.REHEARSAL}" if draws else "%time 0", 1, True, loop)
+    names = set(shell.user_ns)
+    shell.execute(f"%matplotlib inline\n{drawing.REHEARSAL}" if draws else "%time pass", 1, True, loop)
     loop.close()
-    shell.reset(new_session=False)
+    for name in set(shell.user_ns) - names:
+        del shell.user_ns[name]
     samplers.warm_up(plan.modules)
     shell.outputs.clear()
     # The collector would otherwise touch, and so copy, every inherited page in each child.

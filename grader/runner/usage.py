@@ -15,10 +15,12 @@ class Meter:
     def __init__(self, group: int, scratch: Path, limits: Limits, given_bytes: int) -> None:
         """What the process and folder hold at the start is not counted."""
         self.group, self.scratch, self.limits = group, scratch, limits
-        self.max_memory = limits.memory_mb * MB
-        with suppress(psutil.Error):
-            self.max_memory += psutil.Process(group).memory_info().rss
+        resident, self.allocated_at_start = _memory_of(group)
+        self.max_memory = limits.memory_mb * MB + resident
         self.max_disk = limits.disk_mb * MB + given_bytes
+
+    def is_short_of_memory(self) -> bool:
+        return _memory_of(self.group)[1] - self.allocated_at_start > self.limits.memory_mb * MB / 2
 
     def exceeded(self, thorough: bool) -> str:
         """The name of a limit that the family is over, if any. Disk is measured only when `thorough`."""
@@ -39,6 +41,15 @@ class Meter:
         if thorough and folder_bytes(self.scratch, self.max_disk) + _deleted_bytes(family) > self.max_disk:
             return "disk"
         return ""
+
+
+def _memory_of(pid: int) -> tuple[int, int]:
+    """Resident bytes, and allocated ones."""
+    try:
+        memory = psutil.Process(pid).memory_info()
+    except psutil.Error:
+        return 0, 0
+    return memory.rss, getattr(memory, "data", memory.rss)
 
 
 def _group_of(pid: int) -> int | None:
