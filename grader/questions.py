@@ -1,10 +1,10 @@
 """A lab's automatically graded answers, each with its tests and its sample answers."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from nbformat.v4 import new_code_cell, new_notebook
 from nbgrader.preprocessors import ClearMarkScheme, ClearSolutions
 
 from grader.course import Course
@@ -72,7 +72,8 @@ def solution_delimiters(course: Course) -> tuple[str, str]:
 
 def model_answer(course: Course, cell: Cell) -> str:
     """The master's solution as a student might have written it: no delimiters, and no marking scheme."""
-    notebook = new_notebook(cells=[new_code_cell(cell.solution)])
-    source = ClearMarkScheme(config=course.config).preprocess(notebook, {})[0].cells[0].source
-    delimiters = solution_delimiters(course)
-    return "\n".join(line for line in source.split("\n") if not any(each in line for each in delimiters))
+    stage = ClearMarkScheme(config=course.config)
+    begin, end = stage.begin_mark_scheme_delimeter, stage.end_mark_scheme_delimeter
+    source = re.sub(f"{re.escape(begin)}.*?{re.escape(end)}", begin, cell.solution, flags=re.DOTALL)
+    marks = (begin, *solution_delimiters(course))
+    return "\n".join(line for line in source.split("\n") if not any(mark in line for mark in marks))

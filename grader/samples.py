@@ -9,7 +9,8 @@ from pathlib import Path
 from grader.errors import UserError
 
 MAX_BYTES = 1 << 20
-_MARK = re.compile(r"#\s*%%(.*)")
+# `# %%time` is no mark, but a cell magic that is commented out.
+_MARK = re.compile(r"#\s*%%(?:\W|$|\w+\s*:|right|wrong|mistake|equivalent)", re.IGNORECASE)
 
 
 class Kind(StrEnum):
@@ -44,7 +45,7 @@ def read_samples(path: Path) -> list[Sample]:
 def parse_samples(text: str, path: Path) -> list[Sample]:
     sections: list[tuple[int, str, list[str]]] = []
     for number, line in enumerate(text.split("\n"), 1):
-        if _is_mark(line):
+        if _MARK.match(line.strip()):
             sections.append((number, line.partition("%%")[2], []))
         elif sections:
             sections[-1][2].append(line)
@@ -54,12 +55,6 @@ def parse_samples(text: str, path: Path) -> list[Sample]:
                 "Put it below a mark, such as `# %% right: by a loop`."
             )
     return [_sample(f"{path}, line {number}", mark, lines) for number, mark, lines in sections]
-
-
-def _is_mark(line: str) -> bool:
-    """`# %%time` is a cell magic that is commented out."""
-    found = _MARK.match(line.strip())
-    return bool(found and (not found[1][:1].isalpha() or found[1].lower().startswith(tuple(Kind))))
 
 
 def _sample(place: str, mark: str, lines: list[str]) -> Sample:

@@ -14,7 +14,7 @@ from grader.locks import lab_lock
 from grader.master import load_lab
 from grader.notebooks import cell_node, write_cells
 from grader.questions import Question, answers_behind, model_answer, questions
-from grader.receipts import TIMESTAMP_FILE
+from grader.receipts import write_timestamp
 from grader.samples import Kind
 from grader.submission import Submission
 from grader.terminal import progress
@@ -64,8 +64,7 @@ def simulate(course: Course, lab_name: str, students: int, seed: int = 0) -> dic
             submission, answered = author.write(student, *_STUDENTS[number % len(_STUDENTS)], stream)
             folder = course.folder("submitted", lab.name, student)
             submission.write(folder)
-            handed_in = deadline - timedelta(seconds=stream.randrange(60, 3 * 24 * 3600))
-            (folder / TIMESTAMP_FILE).write_text(f"{handed_in:%Y-%m-%d %H:%M:%S.%f} UTC")
+            write_timestamp(folder, deadline - timedelta(seconds=stream.randrange(60, 3 * 24 * 3600)))
             deserved[student] = author.deserved(answered)
     return deserved
 
