@@ -14,8 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-# PyTensor would otherwise ignore a module after 24 days, and each submission would compile it again.
-_NEVER_STALE = f"cmodule__age_thresh_use={10**10}"
+_PYTENSOR_FLAGS = (
+    f"cmodule__age_thresh_use={10**10},"  # or after 24 days each submission compiles everything again
+    "traceback__limit=0"  # noting where each graph node was made takes a tenth of the compile time
+)
 
 
 def needs_priming(modules: list[str]) -> bool:
@@ -27,7 +29,7 @@ def environment(cache: Path) -> dict[str, str]:
     """Variables for the warm process. `cache` persists, and submissions can only read it."""
     return {
         # Quoted, since a comma in the path would end the flag.
-        "PYTENSOR_FLAGS": f'base_compiledir="{cache / "pytensor"}",{_NEVER_STALE}',
+        "PYTENSOR_FLAGS": f'base_compiledir="{cache / "pytensor"}",{_PYTENSOR_FLAGS}',
         "NUMBA_CACHE_DIR": str(cache / "numba"),
         # Importing pymc would otherwise leave pyarrow's allocator thread running.
         "JE_ARROW_MALLOC_CONF": "background_thread:false",
