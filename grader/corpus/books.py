@@ -129,17 +129,12 @@ def _marks(pages: Pages, start: int, stop: int) -> list[int]:
 
 
 def _bookend(pages: Pages, marks: list[int], name: str) -> Section | None:
-    spans = [span for span in pairwise(marks) if pages.bare[span[0]].casefold().startswith(name)]
-    if not spans:
-        return None
-    start, stop = spans[-1]
-    # An entry of the contents table has nothing but the table's heading above it.
-    listed = any(
-        CONTENTS.match(pages.bare[mark]) and not pages.words(mark + 1, start)
-        for mark in marks
-        if mark < start
-    )
-    return None if listed else _section(pages, start, stop)
+    table = next((mark for mark in marks[:-1] if CONTENTS.match(pages.bare[mark])), len(pages.lines))
+    for start, stop in reversed(list(pairwise(marks))):
+        in_table = table < start and pages.words(table, start) < 15
+        if pages.bare[start].casefold().startswith(name) and not in_table:
+            return _section(pages, start, stop)
+    return None
 
 
 def _section(pages: Pages, start: int, stop: int) -> Section | None:

@@ -148,7 +148,7 @@ def _without_lists(pages: Pages, headings: list[Heading]) -> list[Heading]:
     ranked = sorted(sizes)
     half = sum(sizes) / 2
     typical = next((size for size, total in zip(ranked, accumulate(ranked), strict=True) if total >= half), 0)
-    near = min(0.1 * typical, 60)
+    near = min(0.1 * typical, 150)  # room for a synopsis
     runs: list[list[Heading]] = []
     for heading, gap in zip(headings, [near + 1, *sizes], strict=False):
         if gap > near or _starts_again(pages, runs[-1], heading):
@@ -165,7 +165,9 @@ def _starts_again(pages: Pages, run: list[Heading], heading: Heading) -> bool:
 
 
 def _is_list(pages: Pages, run: list[Heading]) -> bool:
-    """Two headings close together may just be a very short chapter."""
+    """A few headings close together in mid-book may just be very short chapters."""
+    if run[0].number > 1:
+        return len(run) > 4
     return len(run) > 2 or (len(run) == 2 and run[0].number == 1 and pages.sizes(run)[0] == 0)
 
 

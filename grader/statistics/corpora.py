@@ -58,14 +58,18 @@ class Evidence:
         # Single precision cannot tell a smaller excess over the prior from none.
         unseen = self.implied < 1e-5
         self.read = self.table @ unseen == 0  # documents with no word that the model never saw
+        self.prior = self.actual[~unseen].sum() / max(self.implied.sum(), 1e-30)
 
     def matches_a_part(self) -> bool:
         """The counts are those of some documents, and clearly not those of all."""
         return bool(self.read.any() and distance(self.implied, self.read @ self.table) < self.error / 4)
 
     def misses_every_document(self) -> bool:
-        """However small its batches, a fit to this corpus keeps the words of its first or its last."""
-        return bool(self.error > 0.25 and not self.read.any())
+        """However small its batches, a fit to this corpus keeps the words of its last document.
+
+        That is, unless its prior is so weak that a word once forgotten underflows and never returns.
+        """
+        return bool(self.error > 0.25 and self.prior > 0.07 and not self.read.any())
 
     def knows_common_words(self) -> bool:
         """Most of the corpus's commonest words are among the model's. Uneven weights barely change that."""
