@@ -112,7 +112,7 @@ def _is_clutter(path: PurePosixPath) -> bool:
 
 
 def _path_problem(path: PurePosixPath) -> str:
-    if path.is_absolute() or ".." in path.parts or PureWindowsPath(path).is_absolute() or not path.parts:
+    if path.is_absolute() or ".." in path.parts or PureWindowsPath(str(path)).is_absolute() or not path.parts:
         return "its path leads out of the archive"
     sizes = [len(os.fsencode(part)) for part in path.parts]
     if len(sizes) > MAX_DEPTH or max(sizes) > MAX_NAME_BYTES or sum(sizes) > MAX_PATH_BYTES:

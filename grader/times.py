@@ -13,6 +13,7 @@ from grader.errors import UserError
 EXAMPLE = "2026-01-15 23:59 America/New_York"
 YEARS = range(1970, 2200)
 _MAX_LENGTH = 100
+_WEEKDAY = re.compile("(mon|tue|wed|thu|fri|sat|sun)", re.IGNORECASE)
 _OFFSET = r"(?:UTC|GMT)?\s?([+-])(\d\d?)(?::?([0-5]\d))?"
 # The zone is split off first: dateutil drops names that it does not know, and reverses the sign of UTC+8.
 _ZONED = re.compile(
@@ -104,6 +105,9 @@ def _wall_clock(text: str) -> datetime:
         raise UserError(f"{text!r} is not a date and time. Write it like {EXAMPLE}.") from error
     if not whole or clock.year not in YEARS:
         raise UserError(f"{text!r} needs a full year, a month, a day and a time. Write it like {EXAMPLE}.")
+    weekday = _WEEKDAY.match(text)
+    if weekday and weekday[1].title() != f"{clock:%a}":
+        raise UserError(f"{text!r} names the wrong day: that date is a {clock:%A}. Correct one of them.")
     if swapped != clock:
         raise UserError(f"{text!r} could be {clock:%d %B} or {swapped:%d %B}. Write it like {EXAMPLE}.")
     return clock

@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
+from anyascii import anyascii
+
 from grader.archives import Entry
 from grader.errors import UserError
 from grader.lms.downloads import Attempt, Context, Download
@@ -70,9 +72,13 @@ def points_row(sheet: Sheet) -> Row | None:
 
 def score_column(sheet: Sheet, lab_name: str, title: str | None) -> int:
     """The assignment with that title, or the only one whose title names the lab."""
-    start = (sheet.column("Section") or sheet.column("ID") or 0) + 1
-    headings = dict(list(enumerate(sheet.header))[start:])
-    titles = {at: found["title"] for at, text in headings.items() if (found := _ASSIGNMENT.fullmatch(text))}
+    personal = {sheet.column("Section"), *sheet.meanings().values()}
+    headings = {at: text for at, text in enumerate(sheet.header) if at not in personal}
+    titles = {
+        at: found["title"]
+        for at, text in headings.items()
+        if (found := _ASSIGNMENT.fullmatch(anyascii(text)))
+    }
     wanted = name_words(title or re.sub(r"[_-]", " ", lab_name))
     exact = "".join(wanted)
     found_at = [

@@ -9,6 +9,7 @@ from anyascii import anyascii
 # The kinds of key, most trusted first. Above them all stands a key that holds for one lab only.
 ROSTER, LMS, LOGIN, NUMBER, EMAIL = KINDS = ("roster", "lms", "login", "number", "email")
 _FOR_LAB = "lab:"
+_SUFFIX = re.compile(r", ?(?:Jr|Sr|II|III|IV)\b\.?")
 
 
 @dataclass(eq=False)
@@ -24,11 +25,13 @@ class Person:
     @classmethod
     def named(cls, full_name: str, keys: dict[str, str]) -> "Person":
         """From `Last, First` or `First Last`."""
+        suffixes = "".join(_SUFFIX.findall(full_name))
+        full_name = _SUFFIX.sub("", full_name)
         if "," in full_name:
             last, _, first = full_name.partition(",")
         else:
             first, _, last = tidy(full_name).rpartition(" ")
-        return cls(keys, first, last)
+        return cls(keys, first, last + suffixes)
 
     @property
     def name(self) -> str:

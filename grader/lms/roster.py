@@ -10,7 +10,7 @@ from grader.course import Course
 from grader.errors import UserError
 from grader.lms import canvas
 from grader.lms.merging import merge_doubles
-from grader.lms.people import KINDS, LOGIN, NUMBER, ROSTER, Person, plain_key
+from grader.lms.people import KINDS, LOGIN, NUMBER, ROSTER, Person, name_words, plain_key
 from grader.lms.sheets import FULL, Row, Sheet, read_sheet
 from grader.lms.students import Students
 
@@ -51,7 +51,7 @@ def read_roster(path: Path) -> tuple[list[Person], list[str]]:
     for row, person in rows:
         filled = [cell.strip() for cell in row.cells if cell.strip()]
         remark = len(filled) == 1 < len(sheet.header) and " " in filled[0] and not person.name
-        if remark or _FOOTER.match(filled[0]) or not person.label:
+        if remark or _FOOTER.match(filled[0]) or not name_words(person.label):
             notes.append(
                 f"{path}, line {row.line}: skipped, as it names no student: {' '.join(filled)[:60]!r}"
             )

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from grader.archives import refuse_oversize
 from grader.errors import UserError
@@ -17,7 +17,6 @@ from grader.lms.people import EMAIL, LMS, LOGIN, NUMBER, ROSTER, Person, name_wo
 
 MAX_SHEET_BYTES = 50_000_000
 _HEADER_WITHIN = 30  # rows
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 FIRST, LAST, FULL = "first", "last", "full"
 _HEADINGS = {
     ROSTER: "id studentid userid",
@@ -124,11 +123,11 @@ def write_rows(rows: list[list[str]]) -> str:
 
 def _decode(path: Path) -> str:
     refuse_oversize(path, path.stat().st_size, MAX_SHEET_BYTES)
-    content = path.read_bytes()
-    best = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=1).best()
-    if best is None or "\0" in str(best):
+    # By the byte-order mark, or else the first of these that fits. Statistics misjudge a short list of names.
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    if text is None or "\0" in text:
         raise UserError(f"{path}: it is not CSV text. In your spreadsheet, save it as CSV UTF-8.")
-    return str(best)
+    return text
 
 
 def _candidate_headers(text: str, typed: bool) -> Iterator[tuple[tuple[int, int], str, int]]:
