@@ -110,7 +110,7 @@ def needs(notebook: Notebook, test: Cell, answers: Mapping[Cell, str] | None = N
     needed: set[int] = set()
 
     def providers(name: str, before: int) -> list[int]:
-        altering = []
+        altering: list[int] = []
         for place in reversed(range(before)):
             if name in found[place].defines:
                 return [place, *altering]

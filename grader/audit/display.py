@@ -6,7 +6,7 @@ from rich import box
 from rich.table import Column, Table
 from rich.text import Text
 
-from grader.audit.findings import BLANK, KEY, Audit, Row
+from grader.audit.findings import BLANK, Audit, Row
 from grader.questions import Question
 from grader.samples import Kind
 from grader.statistics.rates import Rate
@@ -29,7 +29,7 @@ def show(audit: Audit) -> None:
         console.print(line, style="yellow")
     for line in audit.faults():
         console.print(f"Fault: {line}", style="red")
-    samples = sum(row.sample.label not in (KEY, BLANK) for row in audit.rows)
+    samples = sum(row.is_sample for row in audit.rows)
     console.print(
         f"Sample answers: {samples}. Mutants: {len(audit.mutants)}. "
         f"Unexplained survivors: {len(audit.survivors())}. Faults: {len(audit.faults())}."
@@ -45,8 +45,7 @@ def _answers(question: Question, rows: list[Row], budget: float) -> Table:
     table = _table(question.name, *tests, "")
     for row in rows:
         mark = Text("FAULT", "red") if any(row.faults(budget)) else Text("ok", "green")
-        title = row.sample.label if row.sample.label in (KEY, BLANK) else row.title
-        table.add_row(Text(title), *(Text(_outcomes(row, test)) for test in tests), mark)
+        table.add_row(Text(row.title), *(Text(_outcomes(row, test)) for test in tests), mark)
     return table
 
 
@@ -90,7 +89,7 @@ def _show_rates(audit: Audit) -> None:
     console.print(f"Rates over {audit.seeds:,} seeds, with exact 95% intervals:")
     table = _table("check", "measure", "rate")
     for question in audit.questions:
-        rows = [row for row in audit.rows if row.question is question and row.sample.label != BLANK]
+        rows = [row for row in audit.rows if row.question is question and row.title != BLANK]
         right = [row for row in rows if row.sample.kind is Kind.RIGHT]
         wrong = [row for row in rows if row not in right]
         for test in (test.grade_id for test in question.tests):

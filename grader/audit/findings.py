@@ -36,7 +36,13 @@ class Row:
 
     @property
     def title(self) -> str:
-        return f"{self.sample.kind}: {self.sample.label}".removesuffix(": ")
+        kind = f"{self.sample.kind}: " if self.is_sample else ""
+        return f"{kind}{self.sample.label}".removesuffix(": ")
+
+    @property
+    def is_sample(self) -> bool:
+        """The audit adds the key, a blank and the mutants by itself."""
+        return self.sample in self.question.samples
 
     def verdicts(self, test: str) -> list[Verdict]:
         return [run[test] for _, run in sorted(self.runs.items())]
