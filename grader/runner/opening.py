@@ -61,8 +61,9 @@ def _remembers(name: str, namespace: dict[str, Any]) -> bool:
     holders: list[Any] = [*gc.get_objects(), namespace, sys.path, [*os.environ.values()]]
     while holders:
         for item in gc.get_referents(holders.pop()):
-            if isinstance(item, str) and name in item:
+            kind = type(item)  # `isinstance` asks the object itself, and a dead weak proxy raises
+            if issubclass(kind, str) and name in item:
                 return True
-            if isinstance(item, dict | tuple) and not gc.is_tracked(item):
+            if issubclass(kind, dict | tuple) and not gc.is_tracked(item):
                 holders.append(item)
     return False

@@ -40,8 +40,12 @@ def warm_up(modules: list[str]) -> None:
     """In the warm process, after `modules` are imported. It must end with one thread."""
     if not needs_priming(modules) or "pytensor" not in sys.modules:
         return
+    from pytensor import config
     from pytensor.link.c.basic import get_module_cache
 
+    # PyTensor 3 would leave these in the temporary folder, and an opening that leaves files is not shared.
+    if hasattr(config, "generated_src_dir"):
+        config.generated_src_dir = str(config.base_compiledir / "generated")
     get_module_cache()  # reads the shared cache's index, which a child then inherits
     if "pymc" in sys.modules:
         with suppress(Exception), warnings.catch_warnings(action="ignore"):  # a notebook will report it
