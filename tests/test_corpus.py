@@ -17,7 +17,22 @@ from grader.errors import UserError
 TITLES = ["The Mill", "A Long Road", "Winter Comes", "Two Letters", "Harbour Lights", "Home Again"]
 ROMAN = ["I", "II", "III", "IV", "V", "VI"]
 SPELLED = ["One", "Two", "Three", "Four", "Five", "Six"]
-WORDS = "river stone walked over the quiet café and then naïve lantern spoke of bread".split()
+WORDS = [
+    "river",
+    "stone",
+    "walked",
+    "over",
+    "the",
+    "quiet",
+    "café",
+    "and",
+    "then",
+    "naïve",
+    "lantern",
+    "spoke",
+    "of",
+    "bread",
+]
 STYLES = {
     "chapter and digits": lambda n: f"Chapter {n + 1}",
     "capitals and roman": lambda n: f"CHAPTER {ROMAN[n]}. {TITLES[n].upper()}",
