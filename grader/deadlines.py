@@ -108,15 +108,15 @@ def _record_times(course: Course, session: Session, lab_name: str) -> None:
     """A corrected timestamp.txt counts at once, with no need to run the notebook again."""
     submission = SubmittedAssignment
     rows = select(submission.id, submission.student_id, submission.timestamp).join(Assignment)
+    changed = []
     for key, student, before in session.execute(rows.where(Assignment.name == lab_name)).all():
         path = course.folder("submitted", lab_name, student) / TIMESTAMP_FILE
         with suppress(UserError, OSError):  # grading flags one that cannot be read
-            if (
-                path.parent.is_dir()
-                and not path.is_symlink()
-                and (time := read_timestamp(path, course)) != before
-            ):
-                session.execute(update(submission).filter_by(id=key).values(timestamp=time))
+            time = read_timestamp(path, course) if path.parent.is_dir() and not path.is_symlink() else before
+            if time != before:
+                changed.append({"id": key, "timestamp": time})
+    if changed:
+        session.execute(update(submission), changed)
 
 
 def late_notes(course: Course, lab_name: str) -> dict[str, Note]:
@@ -203,6 +203,7 @@ def _refresh(course: Course, session: Session, lab_name: str) -> None:
         .group_by(SubmittedNotebook.id, SubmittedAssignment.id)
     ).all()
     rule = _rule(course) if notebooks and due else None
+    changed = []
     for key, student, timestamp, before, score in notebooks:
         penalty = None
         if rule and due and timestamp:
@@ -211,9 +212,9 @@ def _refresh(course: Course, session: Session, lab_name: str) -> None:
         if penalty is not None:
             penalty = max(0.0, min(float(penalty), score))
         if penalty != before:
-            session.execute(
-                update(SubmittedNotebook).filter_by(id=key).values(late_submission_penalty=penalty)
-            )
+            changed.append({"id": key, "late_submission_penalty": penalty})
+    if changed:
+        session.execute(update(SubmittedNotebook), changed)
 
 
 def _uses_plugin(course: Course) -> bool:

@@ -118,6 +118,18 @@ def test_size_limits(plain, monkeypatch):
     assert plain.course.submitters("lab") == ["a-1"]
 
 
+def test_one_students_trouble_does_not_stop_the_class(plain):
+    run(plain, "collect", "lab", download(plain, {"a_1_1_lab.ipynb": "first"}))
+    (plain.folder / "submitted/a-1/lab/.collected.json").write_text("{")
+    said = run(
+        plain, "collect", "lab", download(plain, {"a_1_2_lab.ipynb": "x", "b_2_3_lab.ipynb": "y"})
+    ).stdout
+    assert "The work of a-1" in said and (submitted(plain, "a-1"), submitted(plain, "b-2")) == (
+        b"first",
+        b"y",
+    )
+
+
 def test_what_is_not_a_download_is_refused(plain):
     assert "not a Canvas" in refusal(plain, "collect", "lab", download(plain, {"lab.ipynb": "{}"}))
     assert "not a whole zip" in refusal(plain, "collect", "lab", save(plain, "cut.zip", b"PK\x03\x04"))
@@ -139,7 +151,7 @@ def test_a_repair_survives_and_is_kept_when_replaced(plain):
     assert submitted(plain, "a-1") == b"broken"
 
 
-def test_collecting_waits_for_no_one_and_names_the_lock_holder(plain):
+def test_collecting_does_not_overlap_with_grading(plain):
     with lab_lock(plain.course, "lab"):
         assert "locked by" in refusal(plain, "collect", "lab", download(plain, {"a_1_1_lab.ipynb": "{}"}))
 

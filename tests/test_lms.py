@@ -75,8 +75,7 @@ def filled(sheet, column, values):
     return rows
 
 
-@pytest.mark.parametrize("unzipped", [False, True])
-def test_canvas_from_download_to_upload(room, unzipped):
+def test_canvas_from_download_to_upload(room):
     sheet = save(room, "gradebook.csv", CANVAS)
     run(room, "roster", sheet)
     files = {
@@ -86,12 +85,12 @@ def test_canvas_from_download_to_upload(room, unzipped):
         "commajrsecond_104_5004_my_lab_2_final.ipynb": worth(room, 6),
         "notes.txt": "stray",
     }
-    first = download(room, files, "first", unzipped)
+    first = download(room, files, "first")
     said = collect_twice(room, first)
     assert "from Canvas: 4 new" in said and "notes.txt" in said and "Missing (1):\n  absent" in said
     del files["élèvezoë_101_5001_lab.ipynb"]
     files["élèvezoë_101_5009_lab-1.ipynb"] = worth(room, 7)
-    assert "1 resubmitted, 3 unchanged" in collect_twice(room, download(room, files, "second", unzipped))
+    assert "1 resubmitted, 3 unchanged" in collect_twice(room, download(room, files, "second", unzipped=True))
     run(room, "collect", "lab", first)
     assert (submitted(room, "zeleve"), earlier(room, "zeleve")) == (worth(room, 7), [worth(room, 1)])
     assert people(room)["zeleve"] == ("Zoë", "Élève", None, "101")

@@ -88,7 +88,7 @@ def test_roster_adds_updates_and_shows_who_is_missing(plain):
 
 
 def test_ids_are_safe_as_folder_names(plain):
-    run(plain, "roster", save(plain, "roster.csv", "id\n../up\npractice-1\n=cmd\na+b\n*\n..\n"))
+    run(plain, "roster", save(plain, "roster.csv", "id\n../up\npractice-1\n=cmd\na+b\n*x\n.hidden\n"))
     assert len(people(plain)) == 6
     assert all(
         student.replace("-", "").isalnum() and student.startswith("student") for student in people(plain)

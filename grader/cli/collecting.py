@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.returning import LabName
+from grader.cli.options import LabName
 
 commands = typer.Typer()
 

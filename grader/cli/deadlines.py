@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.returning import LabName
+from grader.cli.options import LabName
 from grader.errors import UserError
 
 commands = typer.Typer()

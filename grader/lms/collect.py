@@ -73,8 +73,11 @@ def collect(course: Course, lab: Lab, path: Path | None, options: Options) -> Co
         changes = {}
         for person, student in progress(ids.items(), "Collecting", len(ids)):
             cutoff = due + extensions.get(student, timedelta()) if due and before_due else None
-            if change := filer.file(student, attempts[person], cutoff):
-                changes[student] = change
+            try:
+                if change := filer.file(student, attempts[person], cutoff):
+                    changes[student] = change
+            except UserError as error:  # one student's trouble does not stop the class
+                download.unplaced.append((f"The work of {students.describe(student)}", str(error)))
         refresh_penalties(course, gradebook, lab.name)
     return Collected(download.source, changes, sorted(download.unplaced), list(dict.fromkeys(download.notes)))
 

@@ -29,8 +29,8 @@ def read_exchange(course: Course, lab_name: str) -> Download:
             continue
         try:
             person = people.setdefault(login, Person({LOGIN: login}))
-            if not person.keys:
-                raise UserError("it names no student")
+            if person.keys.get(LOGIN) != login:
+                raise UserError("it does not begin with a login")
             attempt = Attempt(person, time=parse_timestamp(_time_text(rest), course))
             _check_owner(course, inbound / name, login, download)
             entries = folder_entries(inbound, MAX_ATTEMPT_FILES, below=name)
@@ -68,8 +68,14 @@ def _check_owner(course: Course, folder: Path, login: str, download: Download) -
         raise UserError("it is a link or a file, not a folder, and links are never followed")
     if status.st_uid in (0, os.geteuid()) or not course.config.ExchangeCollect.get("check_owner", True):
         return
+    owner = f"user {status.st_uid}"
+    with suppress(KeyError):
+        owner = pwd.getpwuid(status.st_uid).pw_name
     with suppress(KeyError):
         if pwd.getpwnam(login).pw_uid != status.st_uid:
-            raise UserError(f"it is in the name of {login}, but user {status.st_uid} made it")
+            raise UserError(f"it is in the name of {login}, but {owner} made it")
         return
-    download.notes.append(f"{folder.name}: {login} has no account here, so its owner could not be checked.")
+    if not owner.endswith(f"-{login}"):  # a hub may put a prefix before each login
+        download.notes.append(
+            f"{folder.name}: it is in the name of {login}, but {owner} made it. Check that."
+        )

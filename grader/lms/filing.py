@@ -14,10 +14,11 @@ from grader.course import Course
 from grader.deadlines import read_timestamp
 from grader.digests import digest
 from grader.errors import UserError
-from grader.lms.downloads import Attempt, Download
+from grader.lms.downloads import NO_TIME, Attempt, Download
 from grader.receipts import RECEIPT_FILE, TIMESTAMP_FILE, Receipt, read_receipt, write_timestamp
 
 MAX_ATTEMPT_BYTES = 250_000_000
+MAX_STUDENT_BYTES = 1_000_000_000  # over all attempts
 MAX_ATTEMPT_FILES = 5_000
 _OURS = (RECEIPT_FILE, TIMESTAMP_FILE)
 _SHORT = 16  # characters of a digest in a folder's name
@@ -55,7 +56,13 @@ class Filer:
 
     def file(self, student: str, attempts: list[Attempt], cutoff: datetime | None) -> Change | None:
         """With `cutoff`, an attempt made by then beats any later one. None if nothing could be read."""
-        offered = [version for attempt in attempts if (version := self._examine(attempt))]
+        offered, room = [], MAX_STUDENT_BYTES
+        for attempt in sorted(
+            attempts, key=lambda each: (each.time or datetime.min, each.order), reverse=True
+        ):
+            if version := self._examine(attempt, min(room, MAX_ATTEMPT_BYTES)):
+                offered.append(version)
+                room -= sum(entry.size for entry in attempt.files.values())
         if not offered:
             return None
         offered.sort(key=lambda version: (*_merit(version, cutoff), *_age(version, offered)))
@@ -89,7 +96,7 @@ class Filer:
                     self._download.notes.append(f"{student}: an attempt with no notebook is in {kept}.")
         return change
 
-    def _examine(self, attempt: Attempt) -> _Version | None:
+    def _examine(self, attempt: Attempt, max_bytes: int) -> _Version | None:
         download, files = self._download, attempt.files
         folders = {parent for name in files for parent in name.parents}
         for name in list(files):
@@ -100,7 +107,7 @@ class Filer:
         try:
             if len(files) > MAX_ATTEMPT_FILES:
                 raise UserError(f"the attempt has more than {MAX_ATTEMPT_FILES:,} files")
-            refuse_oversize("the attempt", sum(entry.size for entry in files.values()), MAX_ATTEMPT_BYTES)
+            refuse_oversize("the attempt", sum(entry.size for entry in files.values()), max_bytes)
             content = _digest(files.items())
         except UserError as error:
             # All or nothing: what is left of an attempt would be graded as if it were the whole.
@@ -167,6 +174,7 @@ def _update_details(folder: Path, current: _Version, new: _Version, insist: bool
     old = current.receipt
     decided = old.settled and new.receipt.order <= old.order
     knows_less = not new.time and not old.settled and (current.time or new.receipt.order < old.order)
+    knows_less = knows_less or (old.marked_late and new.receipt.doubt == NO_TIME)
     if (decided or knows_less) and not insist:
         return Change.UNCHANGED
     if new.time and new.time != current.time:

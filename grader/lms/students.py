@@ -47,7 +47,7 @@ class Students:
         if inspect(session.connection()).has_table(_KEYS.name):
             for student, kind, value in session.execute(select(_KEYS)):
                 self._stored[student][kind] = value
-        self._index()
+        self.reindex()
 
     def describe(self, student: str) -> str:
         name = self.known[student].name if student in self.known else ""
@@ -122,11 +122,11 @@ class Students:
                 matched[person] = self._add(person, used)
             self._learn(matched[person], person, overwrite)
         self._session.flush()
-        self._index()
+        self.reindex()
         return matched
 
     def absorb(self, kept: str, dropped: str) -> None:
-        """`dropped`, who has no graded work, turned out to be `kept`."""
+        """`dropped`, who has no graded work, turned out to be `kept`. Call `reindex` after the last."""
         self._learn(kept, self.known[dropped], overwrite=False)
         if not self.is_made_up(dropped):
             self._store(kept, ROSTER, self._stored[dropped].get(ROSTER, dropped))
@@ -134,9 +134,8 @@ class Students:
         self._session.delete(self._rows.pop(dropped))
         del self._stored[dropped]
         self._session.flush()
-        self._index()
 
-    def _index(self) -> None:
+    def reindex(self) -> None:
         self.known: dict[str, Person] = {}
         self._by_key: dict[tuple[str, str], set[str]] = defaultdict(set)
         self._by_handle: dict[str, set[str]] = defaultdict(set)
