@@ -81,7 +81,7 @@ def publish_feedback(course: Course, lab_name: str, pages: dict[str, list[Path]]
             for notebook, name in places.items():
                 if own_pages:
                     page = by_notebook.get(notebook, own_pages[0])
-                    write_whole(Path(step.dest_path, name), page.read_bytes(), 0o644)
+                    write_whole(Path(step.dest_path, name), page, 0o644)
                 else:
                     Path(step.dest_path, name).unlink(missing_ok=True)
     return unreached

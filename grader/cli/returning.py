@@ -1,5 +1,6 @@
 """Commands that return results, to students and to staff."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -27,11 +28,12 @@ def feedback(
     from grader.course import Course
     from grader.errors import UserError
     from grader.exchange import publish_feedback
+    from grader.lms.listing import print_list
     from grader.master import load_lab
     from grader.pages.archive import write_archive
     from grader.pages.feedback import remove_strays, write_pages
     from grader.standings import standings
-    from grader.terminal import console
+    from grader.terminal import say
     from grader.verdicts import Status
 
     course = Course.open()
@@ -39,38 +41,34 @@ def feedback(
     everyone = standings(course, lab, student or None)
     if unknown := set(student or ()) - {each.student for each in everyone}:
         raise UserError(f"{min(unknown)!r} has not handed in {lab.name}. Check the id against submitted/.")
-    remove_strays(course, lab)
+    if not student:
+        remove_strays(course, lab, everyone)
     pages = write_pages(course, lab, everyone)
     served = [each for each in everyone if pages[each.student]]
     unreached = publish_feedback(course, lab.name, pages) if publish else []
     if not served:
         raise UserError(f"There is no graded work to write feedback on. Run `grader grade {lab.name}` first.")
-    console.print(
+    say(
         f"Wrote feedback for {len(served)} of {len(everyone)} students, such as {pages[served[0].student][0]}"
     )
-    _name(
-        f"No page, as there is no current result (see `grader status {lab.name}`)",
-        [each.student for each in everyone if not pages[each.student] and each.status is not Status.MISSING],
+    left_out = [each for each in everyone if not pages[each.student] and each.status is not Status.MISSING]
+    print_list(
+        f"No page, as there is no current result; `grader status {lab.name}` says why",
+        (each.student for each in left_out),
     )
-    _name("No final score on the page yet", [each.student for each in served if not each.finished])
+    if unfinished := Counter(each.status for each in served if not each.finished):
+        reasons = ", ".join(f"{count} {status}" for status, count in unfinished.items())
+        say(f"Pages with no final score yet: {reasons}.")
     if publish:
-        console.print(f"Published the feedback of {len(served) - len(unreached)} to the exchange.")
-        _name("Not handed in through the exchange, so use --archive", unreached)
+        say(f"Published the feedback of {len(served) - len(unreached)} to the exchange.")
+        print_list("Not handed in through the exchange, so use --archive", unreached)
     if archive:
         write_archive(course, lab.name, pages, archive)
-        console.print(f"Packed the pages for the LMS in {archive}")
+        say(f"Packed the pages for the LMS in {archive}")
     if not publish and not archive:
-        console.print("To hand it back, add --publish for the exchange or --archive FILE.zip for an LMS.")
+        say("To hand it back, add --publish for the exchange or --archive FILE.zip for an LMS.")
     if unreached:
         raise typer.Exit(1)
-
-
-def _name(reason: str, students: list[str]) -> None:
-    from grader.terminal import console
-
-    if students:
-        more = f" and {len(students) - 10} more" if len(students) > 10 else ""
-        console.print(f"{reason}: {', '.join(students[:10])}{more}.")
 
 
 @commands.command()
@@ -78,6 +76,6 @@ def report(lab_name: LabName) -> None:
     """Write one page on the class, for staff."""
     from grader.course import Course
     from grader.pages.report import write_report
-    from grader.terminal import console
+    from grader.terminal import say
 
-    console.print(f"Wrote {write_report(Course.open(), lab_name)}")
+    say(f"Wrote {write_report(Course.open(), lab_name)}")

@@ -1,6 +1,7 @@
 """Start JupyterLab on a course, as staff or as a student sees it."""
 
 import json
+import math
 import os
 import sys
 from pathlib import Path
@@ -71,6 +72,8 @@ def _student_settings(course: Course) -> dict[str, Any]:
         "CourseDirectory.course_id": course.directory.course_id,
         "Exchange.root": str(exchange_root(course)),
         "Exchange.cache": str(course.root / STUDENT_FOLDER / ".submitted"),
+        # Validate would otherwise stop a model's fit after 30 seconds.
+        "Execute.timeout": math.ceil(max(course.limits(lab).cell_seconds for lab in course.labs())),
     }
 
 

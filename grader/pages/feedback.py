@@ -31,8 +31,9 @@ from grader.verdicts import Status
 
 def write_feedback(course: Course, lab_name: str) -> list[Path]:
     lab = load_lab(course, lab_name)
-    remove_strays(course, lab)
-    return [page for pages in write_pages(course, lab, standings(course, lab)).values() for page in pages]
+    everyone = standings(course, lab)
+    remove_strays(course, lab, everyone)
+    return [page for pages in write_pages(course, lab, everyone).values() for page in pages]
 
 
 def write_pages(course: Course, lab: Lab, everyone: Collection[Standing]) -> dict[str, list[Path]]:
@@ -50,10 +51,10 @@ def write_pages(course: Course, lab: Lab, everyone: Collection[Standing]) -> dic
     return written
 
 
-def remove_strays(course: Course, lab: Lab) -> None:
-    """Remove the pages of those whose submissions are gone, or set aside as the practice class's are."""
-    kept = {*course.submitters(lab.name), *course.directory.student_id_exclude.split(",")}
-    for student in set(course._filling(course.folder("feedback", lab.name, "\0"))) - kept:
+def remove_strays(course: Course, lab: Lab, everyone: Collection[Standing]) -> None:
+    """Remove the pages of those who are no longer in the class, such as practice students."""
+    kept = {*(each.student for each in everyone), *course.directory.student_id_exclude.split(",")}
+    for student in set(course.students_in("feedback", lab.name)) - kept:
         _replace(course.folder("feedback", lab.name, student), lab, {})
 
 

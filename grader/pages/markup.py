@@ -99,6 +99,11 @@ def with_images(markup: Markup, folder: Path) -> Markup:
     return Markup(_FILE_IMAGE.sub(embed, markup)) if "<img" in markup else markup
 
 
+def message_html(text: str) -> Markup:
+    """A check's message is plain text, but for the names that it puts in backticks."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", Markup.escape(text)))
+
+
 def points(number: float | None) -> str:
     return "–" if number is None else f"{round(number, 2) + 0.0:.10g}"
 
@@ -111,7 +116,7 @@ _templates = Environment(
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters.update(points=points, markdown=markdown_html, code=code_html)
+_templates.filters.update(points=points, markdown=markdown_html, message=message_html)
 _templates.globals["code_style"] = Markup("\n".join(_FORMATTER.get_token_style_defs(".highlight")))
 
 

@@ -60,7 +60,17 @@ def _mathml(formula: str, display: str) -> str | None:
     try:
         root = convert_to_element(_ALIGNED.sub(r"\1{align*}", formula), display=display)
         for element in root.iter():
-            element.text = element.text and html.unescape(element.text)
+            _mend(element)
         return _CLEANER.clean(ElementTree.tostring(root, encoding="unicode", method="html"))
     except Exception:  # latex2mathml's errors share no base class
         return None
+
+
+def _mend(element: ElementTree.Element) -> None:
+    """latex2mathml leaves entities in text, takes a tilde for a letter, and spaces names like log badly."""
+    text = element.text = html.unescape(element.text or "")
+    if element.tag == "mi" and text == "~":
+        element.tag, element.text = "mo", "\N{TILDE OPERATOR}"
+    elif element.tag in ("mi", "mo") and len(text) > 1 and text.isalpha():
+        element.tag = "mo"
+        element.attrib |= {"lspace": "0.1em", "rspace": "0.1em"}

@@ -82,7 +82,8 @@ def _distributions(lab: Lab, everyone: list[Standing]) -> list[Distribution]:
         scores = [mark.score for mark in standing.marks if mark.cell.is_automatic]
         if scores and None not in scores:
             checked.append(sum(score or 0 for score in scores))
-    found = [Distribution("Final scores", lab.max_score, final)]
+    # The first to be finished are those who answered least, so a few final scores would mislead.
+    found = [Distribution("Final scores", lab.max_score, final)] if 2 * len(final) > len(checked) else []
     if len(final) < len(checked):
         most = sum(cell.points or 0 for _, cell in lab.graded() if cell.is_automatic)
         found.append(Distribution("Points from automatic checks", most, checked))
