@@ -85,9 +85,6 @@ class _Batch:
     def folder(self, step: str, student: str) -> Path:
         return self.course.folder(step, self.lab.name, student)
 
-    def recording(self, student: str) -> Path:
-        return self.course.state / "recordings" / self.lab.name / student
-
     def find_stale(self, students: Collection[str] | None) -> None:
         everyone = self.course.submitters(self.lab.name)
         for student in students or ():
@@ -158,7 +155,7 @@ class _Batch:
         except Exception as error:
             return Result.failed(student, error)
         self.own_files[student] = submission.files
-        recording = self.recording(student)
+        recording = self.course.recording(self.lab.name, student)
         reusable = not self.force and recording.exists()
         return submission, Options(recording=recording.read_bytes() if reusable else b"")
 
@@ -232,4 +229,4 @@ class _Batch:
             ):  # a clash of the student's making
                 write_whole(folder / name, content)
         if result.recording:
-            write_whole(self.recording(student), result.recording)
+            write_whole(self.course.recording(self.lab.name, student), result.recording)

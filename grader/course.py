@@ -78,6 +78,9 @@ class Course:
         """Locks and caches. Deleting it loses no grade."""
         return self.root / ".grader"
 
+    def recording(self, lab: str, student: str) -> Path:
+        return self.state / "recordings" / lab / student
+
     @property
     def db_url(self) -> str:
         # nbgrader resolves a relative file from the course root.

@@ -18,5 +18,8 @@ def write_whole(path: Path, content: bytes | Path, mode: int | None = None) -> N
         if mode is not None:
             partial.chmod(mode)
         os.replace(partial, path)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # a full disk names no file
+        raise
     finally:
         partial.unlink(missing_ok=True)

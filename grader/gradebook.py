@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from nbgrader import api
+from nbgrader import api, dbutil
 from sqlalchemy import delete, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
@@ -17,6 +17,16 @@ from grader.tables import HISTORY, RECORDS, RETIRED, create_tables
 
 # What a TA enters, by kind of row.
 _BY_HAND = {"grade": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
+
+
+def _newest_migration() -> str | None:
+    from alembic.script import ScriptDirectory
+
+    return ScriptDirectory(dbutil.ALEMBIC_DIR).get_current_head()
+
+
+# For each new gradebook nbgrader would run the `alembic` program, which takes a second and must be on PATH.
+api.get_alembic_version = _newest_migration
 
 
 @contextmanager
@@ -137,6 +147,7 @@ def forget(course: Course, lab_name: str, students: Iterable[str]) -> None:
     with open_gradebook(course) as gradebook:
         session = gradebook.db()
         for name in students:
+            course.recording(lab_name, name).unlink(missing_ok=True)
             for table in (RECORDS, HISTORY, RETIRED):
                 session.execute(delete(table).filter_by(lab=lab_name, student=name))
             student = session.get(api.Student, name)

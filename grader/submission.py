@@ -26,7 +26,7 @@ REQUIREMENTS = "requirements.txt"
 _ZIP_DEPTH = 2
 _NOTEBOOK_NAME = re.compile(r"\.ipynb(?:\W{0,2}\d+\)?)?(?:\.(?:json|txt))?$", re.IGNORECASE)
 _LITTER = ("__MACOSX", "._*", ".DS_Store", ".git", ".venv", ".ipynb_checkpoints", "__pycache__")
-_PAPERWORK = (RECEIPT_FILE, "submission_secret.txt", ".OTTER_LOG")
+_PAPERWORK = (RECEIPT_FILE, TIMESTAMP_FILE, "submission_secret.txt", ".OTTER_LOG")
 
 
 @dataclass
@@ -110,7 +110,7 @@ def submission_digest(folder: Path, ignore: list[str]) -> str:
 def gather(lab: Lab, student: str, folder: Path, ignore: list[str]) -> Submission:
     """Raises Unreadable unless some file is this lab's notebook."""
     problems: list[tuple[_Upload, str]] = []
-    handed_in = [each for each in _uploads(folder, ignore) if str(each.path) != TIMESTAMP_FILE]
+    handed_in = _uploads(folder, ignore)
     uploads = list(_unzipped(handed_in, lab, ignore, problems, [MAX_BYTES], _ZIP_DEPTH))
     candidates = [each for each in uploads if _NOTEBOOK_NAME.search(each.path.name)]
     candidates = candidates or [each for each in uploads if each.path.suffix in (".json", ".txt", "")]

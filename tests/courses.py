@@ -4,9 +4,12 @@ import copy
 import csv
 import io
 import json
+import sqlite3
 import subprocess
 import sys
 import textwrap
+import time
+from contextlib import closing
 from pathlib import Path
 
 import nbformat
@@ -101,10 +104,30 @@ def run_nbgrader(folder, *arguments):
     return done
 
 
+def wait_until(condition):
+    for _ in range(2400):
+        if found := condition():
+            return found
+        time.sleep(0.05)
+    raise AssertionError("it did not happen in two minutes")
+
+
 def exported(folder, lab="lab"):
     done = run_grader(folder, "export", lab)
     assert done.returncode == 0, done.stderr
     return {row["student"]: row for row in csv.DictReader(io.StringIO(done.stdout))}
+
+
+def gradebook_rows(folder):
+    """Student, notebook, cell, automatic score, manual score and whether it awaits a mark."""
+    query = """
+        select s.student_id, n.name, c.name, g.auto_score, g.manual_score, g.needs_manual_grade
+        from grade g join base_cell c on c.id = g.cell_id join notebook n on n.id = c.notebook_id
+        join submitted_notebook sn on sn.id = g.notebook_id
+        join submitted_assignment s on s.id = sn.assignment_id order by 1, 2, 3
+    """
+    with closing(sqlite3.connect(Path(folder, "gradebook.db"))) as database:
+        return database.execute(query).fetchall()
 
 
 class Paper:

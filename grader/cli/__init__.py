@@ -19,8 +19,17 @@ for module in pkgutil.iter_modules(__path__):
 
 
 def main() -> None:
+    # jsonschema would spend a second building this optional grammar, which no notebook schema uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app()
-    except (UserError, OSError) as error:
-        typer.secho(f"Error: {error}", fg="red", err=True)
-        sys.exit(2)
+    except UserError as error:
+        _fail(str(error))
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        _fail(f"{place}{error.strerror or error}. Put that right, then run the command again.")
+
+
+def _fail(message: str) -> None:
+    typer.secho(f"Error: {message}", fg="red", err=True)
+    sys.exit(2)

@@ -34,3 +34,19 @@ def release(
         from grader import exchange
 
         typer.echo(f"Published to {exchange.publish(course, Path(lab).name)}")
+
+
+@commands.command()
+def demo(
+    labs: Annotated[list[str] | None, typer.Argument(metavar="[LAB]...", help="Default: all three.")] = None,
+    unconfined: Unconfined = False,
+) -> None:
+    """Release the shipped labs in a throwaway course, and grade a practice class."""
+    import tempfile
+
+    from grader.demo import CLASS_SIZES, run_demo
+
+    if unknown := set(labs or ()) - CLASS_SIZES.keys():
+        raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(CLASS_SIZES)}.")
+    folder = Path(tempfile.mkdtemp(prefix="bayes-demo-"))
+    raise typer.Exit(int(not run_demo(folder, labs or list(CLASS_SIZES), unconfined)))

@@ -4,9 +4,11 @@ import base64
 from io import BytesIO
 from typing import Any
 
+import numpy as np
 from IPython.core import pylabtools
 
 _jupyter_print_figure = pylabtools.print_figure
+_SPARE_INCHES, _PAD_INCHES = 0.5, 0.1
 enabled = True
 
 # Fills matplotlib's caches of fonts, glyphs and its formula parser before the fork.
@@ -35,23 +37,42 @@ def _print_figure(
     if not enabled:
         return None
     usual = (fmt, bbox_inches, base64) == ("png", "tight", True) and not options
-    if usual and fig.axes and hasattr(fig.canvas, "get_renderer"):
-        return _draw_once(fig)
-    return _jupyter_print_figure(fig, fmt, bbox_inches, base64, **options)
+    png = _draw_once(fig) if usual and fig.axes else None
+    return png or _jupyter_print_figure(fig, fmt, bbox_inches, base64, **options)
 
 
-def _draw_once(figure: Any) -> str:
-    if layout := figure.get_layout_engine():
+def _draw_once(figure: Any) -> str | None:
+    """Draw with room to spare, and crop to the ink. None if even that room was too little."""
+    from matplotlib.backends.backend_agg import RendererAgg
+    from PIL import Image
+
+    sheet = figure.bbox_inches.padded(_SPARE_INCHES)
+    width, height = (int(side * figure.dpi) for side in sheet.size)
+    draw_text, layout, places = RendererAgg.draw_text, figure.get_layout_engine(), []
+
+    def note_place(renderer: Any, context: Any, x: float, y: float, *text: Any, **style: Any) -> None:
+        places.append((x, y))
+        draw_text(renderer, context, x, y, *text, **style)
+
+    if layout:
         layout.execute(figure)
-    edges = figure.get_tightbbox(figure.canvas.get_renderer()).padded(0.1)
+    raw = BytesIO()
+    # With a layout engine still set, matplotlib would rehearse the whole drawing.
+    figure._layout_engine, RendererAgg.draw_text = None, note_place  # type: ignore[method-assign,assignment]
+    try:
+        colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
+        figure.canvas.print_figure(raw, format="rgba", dpi=figure.dpi, bbox_inches=sheet, **colours)
+    finally:
+        figure._layout_engine, RendererAgg.draw_text = layout, draw_text  # type: ignore[method-assign]
+    if raw.tell() != 4 * width * height or not all(0 <= x < width and 0 <= y < height for x, y in places):
+        return None
+    pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(height, width)
+    ink = pixels != pixels[0, 0]
+    rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
+    pad = round(_PAD_INCHES * figure.dpi)
+    if not rows.size or min(rows[0], columns[0], height - 1 - rows[-1], width - 1 - columns[-1]) < pad:
+        return None
+    cropped = pixels[rows[0] - pad : rows[-1] + pad + 1, columns[0] - pad : columns[-1] + pad + 1]
     png = BytesIO()
-    figure.canvas.print_figure(
-        png,
-        format="png",
-        dpi=figure.dpi,
-        facecolor=figure.get_facecolor(),
-        edgecolor=figure.get_edgecolor(),
-        bbox_inches=edges,
-        pil_kwargs={"compress_level": 1},
-    )
+    Image.frombytes("RGBA", cropped.shape[::-1], cropped.tobytes()).save(png, "png", compress_level=1)
     return base64.b64encode(png.getvalue()).decode()

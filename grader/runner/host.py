@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.runner import samplers, wire
+from grader.runner.limits import MB
 from grader.runner.plan import Plan
 from grader.runner.scratch import OPENING_FOLDER, Files, furnish, remove_tree
 
@@ -65,6 +66,9 @@ class WarmProcess:
             "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
             "HOME": str(cache),
             "GRADER_SHARED_MEMORY": str(self.folder),
+            # Reuse freed buffers: in a fork, fresh pages cost a tenth of the time that a figure takes.
+            "MALLOC_MMAP_THRESHOLD_": str(16 * MB),
+            "MALLOC_TRIM_THRESHOLD_": str(32 * MB),
             "LANG": "C.UTF-8",
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "NBGRADER_EXECUTION": "autograde",

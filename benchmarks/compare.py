@@ -1,0 +1,226 @@
+"""`make bench`: grade the same distinct submissions with us, stock nbgrader and otter, in one run."""
+
+import argparse
+import json
+import shutil
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import create_engine
+
+from benchmarks.measuring import print_table, run
+from benchmarks.plain_course import make_plain_course
+from grader.conditions import Setup
+from grader.course import Course
+from grader.engine import available_cores
+from grader.gradescope.build import build_zip
+from grader.master import load_lab
+from grader.matching import Match
+from grader.notebooks import read_cells
+from grader.repair import repair
+from grader.runner.scratch import furnish
+from grader.runner.session import Session
+from grader.scores import Scores, stored_scores
+from grader.warming import WarmPool
+
+CLASSES = {"posterior": 100, "plain": 60, "schools": 30, "topics": 30}
+CORES = available_cores()
+OTTER_TRIAL = 2 * CORES
+HEADER = [
+    "Work",
+    "Ours",
+    "Stock",
+    "Stock, split",
+    "otter, split",
+    "Against stock",
+    "Against best peer",
+    "Floor",
+    "Peak memory",
+]
+# A new expectation, a new hint and new points, in the posterior master.
+EDITS = [
+    ("(alpha + H, beta + tails),", "(alpha + H, beta + tails + 1),"),
+    ("Where does", "So where does"),
+    ('"points": 4', '"points": 5'),
+]
+
+
+def scores_in(*folders: Path, lab: str) -> dict[str, Scores]:
+    found = {}
+    for folder in folders:
+        with create_engine(f"sqlite:///{folder}/gradebook.db").connect() as connection:
+            found |= stored_scores(connection, lab)
+    return found
+
+
+def confirm(ours: dict[str, Scores], theirs: dict[str, Scores], peer: str) -> None:
+    if not theirs or ours != theirs:
+        differing = sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name))
+        sys.exit(f"{peer} and grader gave different scores to {', '.join(differing)}")
+
+
+class Comparison:
+    def __init__(self, work: Path, lab: str, size: int) -> None:
+        self.work, self.name, self.ours = work, lab, work / "ours"
+        if lab == "plain":
+            make_plain_course(self.ours, size)
+        else:
+            run(work.parent, "grader", "init", self.ours)
+            run(self.ours, "grader", "release", lab)
+            run(self.ours, "grader", "simulate", lab, "--students", size)
+        self.course = Course.open(self.ours)
+        self.lab = load_lab(self.course, lab)
+        self.students = self.course.submitters(lab)
+        template = work / "template"
+        shutil.copytree(self.lab.folder, template / "source" / lab)
+        (template / "nbgrader_config.py").write_text("c = get_config()\nc.Execute.timeout = 600\n")
+        run(template, "nbgrader", "generate_assignment", lab)
+        if lab == "plain":
+            shutil.copy(template / "gradebook.db", self.ours)
+        # Not timed: it fills stock's caches of fonts and compiled code, as `release` has filled ours.
+        run(self.stock_course("rehearsal", self.students[:1]), "nbgrader", "autograde", lab)
+
+    def stock_course(self, label: str, students: list[str]) -> Path:
+        folder = shutil.copytree(self.work / "template", self.work / label)
+        for student in students:
+            shutil.copytree(self.ours / "submitted" / student, folder / "submitted" / student)
+        return folder
+
+    def whole_class(self) -> list[object]:
+        ours = run(self.ours, "grader", "grade", self.name)
+        self.scores = scores_in(self.ours, lab=self.name)
+        self.stock = self.stock_course("stock", self.students)
+        self.stock_seconds = run(self.stock, "nbgrader", "autograde", self.name).seconds
+        confirm(self.scores, scores_in(self.stock, lab=self.name), "stock nbgrader")
+        parts = [self.stock_course(f"part{core}", self.students[core::CORES]) for core in range(CORES)]
+        split = _on_all_cores(lambda part: run(part, "nbgrader", "autograde", self.name), parts)
+        confirm(self.scores, scores_in(*parts, lab=self.name), "split nbgrader")
+        otter, is_whole = self.otter(split)
+        return [
+            f"`{self.name}`, {len(self.students)} submissions",
+            *(f"{seconds:.1f} s" for seconds in (ours.seconds, self.stock_seconds, split)),
+            f"{otter:.1f} s" if is_whole else f"about {otter:.0f} s",
+            f"{self.stock_seconds / ours.seconds:.1f}x",
+            f"{min(split, otter) / ours.seconds:.1f}x",
+            f"{self.floor():.1f} s",
+            f"{ours.own_mb:.0f} MB; {ours.all_mb:.0f} MB in all",
+        ]
+
+    def otter(self, to_beat: float) -> tuple[float, bool]:
+        """otter starts afresh for each notebook, so a few show whether it could be the best peer."""
+        archive = self.work / "autograder.zip"
+        build_zip(self.course, self.lab, archive)
+
+        def grade(student: str) -> None:
+            folder = Path(tempfile.mkdtemp(dir=self.work))
+            shutil.copy(self.course.folder("submitted", self.name, student) / f"{self.name}.ipynb", folder)
+            run(folder, "otter", "run", "--autograder", archive, f"{self.name}.ipynb")
+            tests = json.loads((folder / "results.json").read_text())["tests"]
+            theirs = {(self.name, test["name"]): test["score"] for test in tests if "score" in test}
+            automatic = {(nb.name, cell.grade_id) for nb, cell in self.lab.graded() if cell.is_automatic}
+            confirm(
+                {student: {key: self.scores[student][key] for key in automatic}}, {student: theirs}, "otter"
+            )
+
+        trial = self.students[:OTTER_TRIAL]
+        seconds = _on_all_cores(grade, trial)
+        estimate = seconds * len(self.students) / len(trial)
+        if estimate > 1.2 * to_beat:
+            return estimate, False
+        return seconds + _on_all_cores(grade, self.students[OTTER_TRIAL:]), True
+
+    def floor(self) -> float:
+        """Every cell of every notebook, in warm forks on all cores: no start-up, confinement, judge or files."""
+        setup = replace(Setup.of(self.course, self.lab), unconfined=True)
+        with closing(WarmPool(self.lab, setup, expected=0)) as pool:
+            warm, spent = pool.get(starts_with_opening=False), []
+
+            def compute(student: str) -> None:
+                path = self.course.folder("submitted", self.name, student) / f"{self.name}.ipynb"
+                steps = repair(Match(read_cells(path.name, path.read_bytes()), self.lab.notebooks[0])).steps
+                scratch = warm.folder / student
+                furnish(scratch, pool.files)
+                with closing(Session(warm, scratch, lambda: None, {"seed": 0, "figures": True})) as session:
+                    for count, step in enumerate((step for step in steps if step.kind == "code"), 1):
+                        source = step.cell.released if step.cell and step.cell.judged else step.source
+                        session.ask({"op": "run", "source": source, "count": count, "secret": False})
+                    spent.append(setup.limits.notebook_seconds - session.seconds_left)
+
+            _on_all_cores(compute, self.students)
+        return sum(spent) / CORES
+
+    def later_work(self) -> list[list[object]]:
+        late = self.students[0]
+        for folder in (self.ours, self.stock):
+            shutil.copytree(folder / "submitted" / late, folder / "submitted/practice-9999")
+        rows = [
+            self._pair(
+                "one late submission", "grade", run(self.stock, "nbgrader", "autograde", self.name).seconds
+            ),
+            self._pair(
+                f"feedback for {len(self.students) + 1} students",
+                "feedback",
+                run(self.stock, "nbgrader", "generate_feedback", self.name).seconds,
+            ),
+        ]
+        confirm(scores_in(self.ours, lab=self.name), scores_in(self.stock, lab=self.name), "stock nbgrader")
+        master = self.lab.folder / f"{self.name}.ipynb"
+        for old, new in EDITS:
+            if old not in master.read_text():
+                sys.exit(f"{master} no longer holds {old!r}. Update EDITS in this file.")
+            master.write_text(master.read_text().replace(old, new))
+        rows.append(
+            self._pair("regrade after a new expectation, hint and points", "grade", self.stock_seconds)
+        )
+        regraded = scores_in(self.ours, lab=self.name)
+        run(self.ours, "grader", "grade", self.name, "--force")
+        confirm(regraded, scores_in(self.ours, lab=self.name), "a full regrade")
+        return rows
+
+    def _pair(self, label: str, command: str, stock: float) -> list[object]:
+        ours = run(self.ours, "grader", command, self.name)
+        memory = f"{ours.own_mb:.0f} MB; {ours.all_mb:.0f} MB in all"
+        return [
+            label,
+            f"{ours.seconds:.1f} s",
+            f"{stock:.1f} s",
+            "",
+            "",
+            f"{stock / ours.seconds:.1f}x",
+            "",
+            "",
+            memory,
+        ]
+
+
+def _on_all_cores(work, items) -> float:
+    started = time.perf_counter()
+    with ThreadPoolExecutor(CORES) as threads:
+        list(threads.map(work, items))
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("labs", nargs="*", metavar="LAB", help=f"default: {' '.join(CLASSES)}")
+    parser.add_argument("--students", type=int, help="in place of the usual class sizes")
+    options = parser.parse_args()
+    rows = []
+    for lab in options.labs or CLASSES:
+        print(f"Timing {lab}; stock nbgrader takes several minutes.", file=sys.stderr)
+        with tempfile.TemporaryDirectory() as work:
+            comparison = Comparison(Path(work), lab, options.students or CLASSES[lab])
+            added = [comparison.whole_class(), *(comparison.later_work() if lab == "posterior" else [])]
+        print(*added, sep="\n", file=sys.stderr, flush=True)
+        rows += added
+    print_table(HEADER, rows)
+    print(f"\nAll compared runs gave the same scores. Cores: {CORES}.")
+
+
+if __name__ == "__main__":
+    main()

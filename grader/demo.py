@@ -1,0 +1,66 @@
+"""A practice week in a throwaway course, with each score compared to what its answers deserve."""
+
+from collections import Counter
+from pathlib import Path
+
+from rich.table import Table
+
+from grader.batch import grade_lab
+from grader.course import Course
+from grader.pages.feedback import write_feedback
+from grader.pages.report import write_report
+from grader.release import release_lab
+from grader.shipped import init_course
+from grader.simulate import simulate
+from grader.standings import Standing, standings
+from grader.terminal import console, say
+
+CLASS_SIZES = {"posterior": 30, "schools": 8, "topics": 8}
+
+
+def run_demo(folder: Path, labs: list[str], unconfined: bool) -> bool:
+    """Whether every score was the deserved one."""
+    init_course(folder)
+    course = Course.open(folder)
+    course.settings.unconfined = unconfined
+    pages, all_right = [], True
+    for name in labs:
+        say(f"\n{name}", "bold")
+        release_lab(course, name)
+        deserved = simulate(course, name, CLASS_SIZES[name])
+        everyone = standings(course, grade_lab(course, name).lab)
+        console.print(_by_question(everyone))
+        all_right &= _compare(everyone, deserved)
+        pages.append((name, write_report(course, name), write_feedback(course, name)[0]))
+    say(f"\nThe course is in {folder}. Open these in a browser:")
+    for name, report, feedback in pages:
+        say(f"{name} report:   {report}\n{name} feedback: {feedback}")
+    return all_right
+
+
+def _by_question(everyone: list[Standing]) -> Table:
+    table = Table("Question", "Points", "Right", "Not right", "Mistakes named", box=None)
+    for marks in zip(*(standing.marks for standing in everyone), strict=True):
+        cell = marks[0].cell
+        if cell.is_automatic:
+            right = sum(mark.score == cell.points for mark in marks)
+            mistakes = Counter(
+                mark.verdict.mistake for mark in marks if mark.verdict and mark.verdict.mistake
+            )
+            named = ", ".join(f"{mistake} ({count})" for mistake, count in mistakes.most_common())
+            table.add_row(cell.grade_id, f"{cell.points:g}", str(right), str(len(marks) - right), named)
+    return table
+
+
+def _compare(everyone: list[Standing], deserved: dict[str, dict[str, float]]) -> bool:
+    scores = [(each.student, mark) for each in everyone for mark in each.marks if mark.cell.is_automatic]
+    wrong = [
+        (student, mark) for student, mark in scores if mark.score != deserved[student][mark.cell.grade_id]
+    ]
+    for student, mark in wrong:
+        due = deserved[student][mark.cell.grade_id]
+        say(f"{student} got {mark.score} on {mark.cell.grade_id} and deserved {due:g}.", "red")
+    say(
+        f"{len(scores) - len(wrong)} of {len(scores)} scores of {len(everyone)} students are as their answers deserve."
+    )
+    return not wrong
