@@ -3,7 +3,7 @@
 import os
 import pwd
 import shutil
-from datetime import datetime
+from datetime import UTC, datetime
 
 import pytest
 from courses import configure
@@ -31,6 +31,10 @@ def inbound(plain):
     return root / "course" / "inbound"
 
 
+def now():
+    return datetime.now(UTC).replace(tzinfo=None)
+
+
 def drop(inbound, student, time, content, lab="lab"):
     folder = inbound / f"{student}+{lab}+{time}+AbCdEfGh-_12"
     folder.mkdir()
@@ -41,7 +45,7 @@ def drop(inbound, student, time, content, lab="lab"):
 def test_what_nbgrader_submits_is_collected(plain, inbound):
     configure(plain.folder, 'c.Exchange.timezone = "Asia/Dubai"')  # whose times end in +04
     home, config = plain.folder.parent / "home", plain.course.config
-    start = datetime.utcnow()
+    start = now()
     for content in ("first", "second"):
         save(plain, "home/lab/lab.ipynb", content)
         directory = CourseDirectory(config=config, assignment_id="lab", student_id="s1")
@@ -49,7 +53,7 @@ def test_what_nbgrader_submits_is_collected(plain, inbound):
         ExchangeSubmit(directory, Authenticator(), **options).start()
     assert "from the exchange: 1 new" in run(plain, "collect", "lab").stdout
     assert (submitted(plain, "s1"), earlier(plain, "s1")) == (b"second", [b"first"])
-    assert start < read_timestamp(plain.folder / "submitted/s1/lab/timestamp.txt") < datetime.utcnow()
+    assert start < read_timestamp(plain.folder / "submitted/s1/lab/timestamp.txt") < now()
     assert submitted(plain, "s1", "submission_secret.txt")
     before = snapshot(plain)
     run(plain, "collect", "lab")

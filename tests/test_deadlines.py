@@ -59,7 +59,7 @@ def test_penalties_follow_the_policy_the_due_date_and_the_time(room):
     assert set(totals(room).values()) == {5}
     configure(room.folder, *POLICY, "c.Deadlines.grace_minutes = 15", "c.Deadlines.max_percent = 50")
     assert totals(room) == {"early": 5, "grace": 5, "day": 4.5, "month": 2.5}
-    assert "due Fri 2026-01-30 12:00 EST" in run(room, "due", "lab", "2026-01-30", "12:00").stdout
+    assert "due Fri 2026-01-30 12:00 EST" in run(room, "due", "lab", "2026-01-30", "09:00", "-0800").stdout
     assert (stored(room, "day"), stored(room, "month")) == ((5, 0), (4.5, 86400))
     hand_in(room, "month", "30 12:00:00")
     assert totals(room)["month"] == 5

@@ -99,8 +99,8 @@ def test_canvas_from_download_to_upload(room):
     room.grade()
     done = run(room, "export", "lab", "--canvas", sheet)
     assert table(done.stdout) == filled(CANVAS, 6, {2: "7", 3: "3", 5: "6"})
-    assert "(line 5): needs review: Canvas marked this late" in done.stderr
-    assert "Always Absent (line 7): missing" in done.stderr
+    assert "line 5, same2 (Name Same): needs review: Canvas marked this late" in done.stderr
+    assert "line 7, absent (Always Absent): missing" in done.stderr
 
     run(room, "late", "lab", "same2", "--days", 2)
     run(room, "collect", "lab", first)

@@ -14,7 +14,7 @@ _STUDENT = "An id, a login, an email or a name in quotes."
 _MAX_DAYS = 3650
 
 
-@commands.command()
+@commands.command(context_settings={"ignore_unknown_options": True})  # an offset such as -0500 is no option
 def due(
     lab_name: LabName,
     time: Annotated[

@@ -79,7 +79,8 @@ def fill(form: Form, lab: Lab, standings: list[Standing], students: Students, sc
             scores[row.line] = number(round(standing.score * factor, 2) if factor != 1 else standing.score)
             continue
         stays = f" The sheet's {present!r} stays." if present and present.upper() != "EX" else ""
-        left_out.append(f"{person.label} (line {row.line}): {reason.rstrip('.')}.{stays}")
+        who = students.describe(matched[person]) if person in matched else person.label
+        left_out.append(f"line {row.line}, {who}: {reason.rstrip('.')}.{stays}")
     left_out += [
         f"{students.describe(student)}: handed work in, but no row of the sheet is known to be theirs."
         for student, standing in unlisted.items()
