@@ -135,7 +135,7 @@ class Comparison:
         return seconds + _on_all_cores(grade, self.students[OTTER_TRIAL:]), True
 
     def floor(self) -> float:
-        """Every cell of every notebook, in warm forks on all cores: no start-up, confinement, judge or files."""
+        """Every cell of every notebook, in warm forks on all cores: no start-up, confinement or judge."""
         setup = replace(Setup.of(self.course, self.lab), unconfined=True)
         with closing(WarmPool(self.lab, setup, expected=0)) as pool:
             warm, spent = pool.get(starts_with_opening=False), []

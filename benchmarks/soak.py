@@ -73,9 +73,7 @@ def main() -> None:
                     sys.exit(f"After kill {kills}, these processes live on: {left}")
             if grader.returncode or outcome(course) != expected:
                 sys.exit(f"After kill {kills}, the result differs from that of an undisturbed run.")
-    print(
-        f"{kills} kills ({midway} with the class partly graded) over {classes} classes: every result was the same."
-    )
+    print(f"{kills} kills of {classes} classes, {midway} with the class partly graded: all results equal.")
 
 
 if __name__ == "__main__":

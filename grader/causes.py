@@ -47,7 +47,8 @@ def cause(where: str, reply: dict[str, Any], later: list[Step], lab: Lab, limits
         for name in lab.files:
             if path.name.lower() == PureWindowsPath(name).name.lower():
                 return Note(
-                    f"{where} reads {path.name} from a path on the student's own machine. The lab has it at {name}.",
+                    f"{where} reads {path.name} from a path on the student's own machine. "
+                    f"The lab has it at {name}.",
                     True,
                 )
     if error in _NETWORK_ERRORS:

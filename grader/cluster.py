@@ -1,4 +1,4 @@
-"""The same jobs on Dask workers. They share no disk with the course, and only the coordinator writes grades."""
+"""The same jobs on Dask workers. They need no shared disk, and only the coordinator writes grades."""
 
 import tempfile
 import threading

@@ -60,7 +60,5 @@ def _compare(everyone: list[Standing], deserved: dict[str, dict[str, float]]) ->
     for student, mark in wrong:
         due = deserved[student][mark.cell.grade_id]
         say(f"{student} got {mark.score} on {mark.cell.grade_id} and deserved {due:g}.", "red")
-    say(
-        f"{len(scores) - len(wrong)} of {len(scores)} scores of {len(everyone)} students are as their answers deserve."
-    )
+    say(f"{len(scores) - len(wrong)} of {len(scores)} scores ({len(everyone)} students) are as deserved.")
     return not wrong

@@ -1,4 +1,4 @@
-"""Grade submissions: repair each, run it in a confined fork, and judge it. Nothing here touches the course."""
+"""Grade submissions: repair each, run it in a confined fork, and judge it. No course is written."""
 
 import hashlib
 import os
@@ -226,7 +226,7 @@ class Engine:
         return marker if samplers.needs_priming(self.pool.plan.modules) and not marker.exists() else None
 
     def _prime(self) -> None:
-        """Run the key once with the right to write the cache, so that no submission compiles the same again."""
+        """Run the key once with the right to write the cache, so that submissions find its code compiled."""
         with self.priming:
             if marker := self._unprimed():
                 key, options = Submission.answer_key(self.lab), Options(self.setup.seed, figures=False)

@@ -35,8 +35,9 @@ def reporting_errors(course: Course) -> Iterator[None]:
         yield
     except DBAPIError as error:
         raise UserError(
-            f"{course.db_url.removeprefix('sqlite:///')}: {error.orig}. Nothing was left half written. Free some "
-            "disk space or, for a gradebook of an older nbgrader, run `nbgrader db upgrade`; then try again."
+            f"{course.db_url.removeprefix('sqlite:///')}: {error.orig}. Nothing was left half written. "
+            "Free some disk space or, for an older nbgrader's gradebook, run `nbgrader db upgrade`, "
+            "then try again."
         ) from error
 
 

@@ -76,12 +76,14 @@ class Hearing:
     repeats: dict[str, list[Verdict]] = field(default_factory=dict)
     causes: list[Note] = field(default_factory=list)
     broken_setup: str = ""
+    steps: list[Step] = field(default_factory=list)  # the code cells
+    position: int = 0  # of the one that is running
 
     def run(self, steps: list[Step]) -> None:
         self.steps = [step for step in steps if step.kind == "code"]
         in_setup = not self.has_own_files
-        for self.position, step in enumerate(self.steps):
-            cell = step.cell
+        for position, step in enumerate(self.steps):
+            self.position, cell = position, step.cell
             in_setup &= not step.is_written and (cell is None or cell.role in (Role.GIVEN, Role.LOCKED))
             if cell and cell.is_automatic:
                 self.verdicts[cell.grade_id] = self._test(step, cell)

@@ -10,7 +10,8 @@ from grader.master import delimiters, regions
 
 # A delimiter that survives was misspelt, or is in a copy of the master.
 _DELIMITER = re.compile(
-    r"(?:BEGIN|END)[ _-]+(?:SOLUT|HIDDEN|MARK)\w*|(?i:(?:###|===) *(?:begin|end)[ _-]+(?:solut|hidden|mark)\w*)"
+    r"(?:BEGIN|END)[ _-]+(?:SOLUT|HIDDEN|MARK)\w*"
+    r"|(?i:(?:###|===) *(?:begin|end)[ _-]+(?:solut|hidden|mark)\w*)"
     r"|\bgrader\.checks\b"
 )
 _BOILERPLATE = re.compile(r"\s*(?:#|import |from \S+ import |@|===|$)")

@@ -3,13 +3,15 @@
 import re
 
 _SETUP = r"""
-    (?: [%!]|(?=(?:pip3?|conda)[ ]install[ ]) ) [ ]* (?:sudo[ ]+)? (?: \S*(?:python[\d.]*|executable\}"?)[ ]+-m[ ]+ )?
+    (?: [%!]|(?=(?:pip3?|conda)[ ]install[ ]) ) [ ]* (?:sudo[ ]+)?
+        (?: \S*(?:python[\d.]*|executable\}"?)[ ]+-m[ ]+ )?
         (?:pip3?|uv|conda|mamba|micromamba|apt|apt-get|brew) \b
   | (?: from[ ]+google\.colab\b | import[ ]+google\.colab\b | from[ ]+google[ ]+import[ ]+colab\b )
   | (?: (?:google\.colab\.)?drive\.(?:mount|flush_and_unmount)\( | files\.download\( )
   | (?: \w+[ ]*=[ ]* )? files\.upload\(
   | nltk\.download\(
-  | (?: %?cd[ ]+ | os\.chdir\([ ]*r? ) ["']? (?: /content | /Users | /home | /mnt | /kaggle | ~ | [A-Za-z]:[\\/] | g?drive/ )
+  | (?: %?cd[ ]+ | os\.chdir\([ ]*r? ) ["']?
+        (?: /content | /Users | /home | /mnt | /kaggle | ~ | [A-Za-z]:[\\/] | g?drive/ )
 """
 # Long strings are matched first, so that a line inside one is left alone.
 _LINE = re.compile(

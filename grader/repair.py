@@ -1,4 +1,4 @@
-"""Turn a matched notebook into the cells to run: the student's, in their order, with the master's restored."""
+"""Turn a matched notebook into the cells to run: the student's in order, and the master's restored."""
 
 import re
 from collections import defaultdict

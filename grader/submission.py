@@ -38,7 +38,7 @@ class Submission:
 
     @classmethod
     def of(cls, lab: Lab, student: str, answers: Mapping[Any, str]) -> "Submission":
-        """The released notebooks, with the cells in `answers` filled in: by grade_id, or notebook and grade_id."""
+        """The released notebooks, with `answers` filled in, which go by grade_id or (notebook, grade_id)."""
 
         def filled(notebook: Notebook) -> bytes:
             sources = [
@@ -208,4 +208,4 @@ def _age_order(upload: _Upload, expected: Mapping[str, Notebook]) -> tuple[objec
 
 
 def another_lab(name: str, lab: Lab) -> str:
-    return f"{name} is another lab's notebook: it has none of {lab.name}'s questions. Ask the student for the right one."
+    return f"{name} is another lab's notebook: it lacks {lab.name}'s questions. Ask for the right one."

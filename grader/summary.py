@@ -37,17 +37,14 @@ def _describe(lab: Lab, changes: list[Change]) -> str:
 
 def print_work_done(summary: Summary, dry_run: bool) -> None:
     reasons = ", ".join(f"{count} {reason}" for reason, count in Counter(summary.reasons.values()).items())
-    done = "Would store" if dry_run else "Ran"
-    say(
-        f"{done} {len(summary.graded)} submissions{f' ({reasons})' * bool(reasons)}; {summary.up_to_date} up to date."
-    )
+    done = f"{'Would grade' if dry_run else 'Graded'} {len(summary.graded)}"
+    say(f"{done}{f' ({reasons})' if reasons else ''}; {summary.up_to_date} up to date.")
     if summary.changes:
         say("Scores that would change:" if dry_run else "Scores that changed:", "bold")
     for student, changes in sorted(summary.changes.items()):
-        withdrawn = summary.graded[student].failure
-        say(
-            f"  {student}: {f'old score withdrawn ({withdrawn}): ' * bool(withdrawn)}{_describe(summary.lab, changes)}"
-        )
+        failure = summary.graded[student].failure
+        withdrawn = f"old score withdrawn ({failure}): " if failure else ""
+        say(f"  {student}: {withdrawn}{_describe(summary.lab, changes)}")
     if dry_run:
         for student, record in sorted(summary.graded.items()):
             if record.failure:
@@ -74,9 +71,7 @@ def print_standings(lab: Lab, standings: list[Standing], everyone: bool = False)
         )
     counts = Counter(standing.status for standing in standings)
     if not counts:
-        say(
-            f"Nobody has handed in {lab.name}. Run `grader collect {lab.name}`, or `grader simulate {lab.name}`."
-        )
+        say(f"Nobody has handed in {lab.name}. Run `grader collect {lab.name}`, or `grader simulate`.")
     for status, step in _NEXT_STEP.items():
         if counts[status]:
             say(f"{counts[status]:>5} {status:<14} {step.format(lab=lab.name)}")

@@ -45,7 +45,7 @@ def check_format(connection: Connection) -> bool:
     version = connection.scalar(select(VERSION.c.version))
     if version is not None and version != FORMAT:
         raise UserError(
-            f"{connection.engine.url.database}: written in format {version} by a newer grader. Upgrade this one."
+            f"{connection.engine.url.database}: a newer grader wrote it (format {version}). Upgrade this one."
         )
     return version is not None
 

@@ -130,7 +130,10 @@ JSON = st.recursive(
     lambda inner: (
         st.lists(inner, max_size=4)
         | st.dictionaries(
-            st.sampled_from(["cells", "cell_type", "source", "metadata", "nbgrader", "grade_id", "id", "attachments"]), inner
+            st.sampled_from(
+                ["cells", "cell_type", "source", "metadata", "nbgrader", "grade_id", "id", "attachments"]
+            ),
+            inner,
         )
     ),
     max_leaves=20,

@@ -185,7 +185,7 @@ def test_what_is_stale_is_decided_by_content(plain, monkeypatch):
 
 
 def test_dry_run_shows_changes_and_writes_nothing(judged):
-    assert "Would store 3" in run_grader(judged.folder, "grade", "lab", "--dry-run").stdout
+    assert "Would grade 3" in run_grader(judged.folder, "grade", "lab", "--dry-run").stdout
     assert not (judged.folder / "gradebook.db").exists()
     judged.grade()
     write_master(judged.folder, judged_cells(inputs="[2, -3, 9]"))
