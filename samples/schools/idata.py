@@ -352,3 +352,15 @@ weight = between / (between + within)
 theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
 idata = {"mu": mu, "tau": tau, "theta": theta}
 idata["theta"] = theta[..., ::-1]
+
+# %% equivalent: eta is symmetric about 0
+theta = pm.Deterministic('theta', mu - tau * eta)
+
+# %% equivalent: below -20 this posterior has less than a millionth of its mass, so no draw can show it
+mu = pm.Uniform('mu', -40, 20)
+
+# %% equivalent: more draws, tuning, chains or diagnostics of the same model
+idata = pm.sample(2000, tune=500, chains=4, cores=1, nuts_sampler='pymc', random_seed=1981, compute_convergence_checks=False, progressbar=False)
+idata = pm.sample(1000, tune=1000, chains=4, cores=1, nuts_sampler='pymc', random_seed=1981, compute_convergence_checks=False, progressbar=False)
+idata = pm.sample(1000, tune=500, chains=8, cores=1, nuts_sampler='pymc', random_seed=1981, compute_convergence_checks=False, progressbar=False)
+idata = pm.sample(1000, tune=500, chains=4, cores=1, nuts_sampler='pymc', random_seed=1981, compute_convergence_checks=True, progressbar=False)

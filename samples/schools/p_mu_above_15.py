@@ -25,3 +25,6 @@ p_mu_above_15 = 100 * (posterior_draws["mu"] > 15).mean()
 
 # %% wrong: tests the mean, not each draw
 p_mu_above_15 = float(posterior_draws["mu"].mean() > 15)
+
+# %% equivalent: mu is continuous, so no draw equals the threshold
+p_mu_above_15 = (posterior_draws['mu'] >= 15).mean()

@@ -25,3 +25,6 @@ p_mu_above_5 = 100 * (posterior_draws["mu"] > 5).mean()
 
 # %% wrong: tests the mean, not each draw
 p_mu_above_5 = float(posterior_draws["mu"].mean() > 5)
+
+# %% equivalent: mu is continuous, so no draw equals the threshold
+p_mu_above_5 = (posterior_draws['mu'] >= 5).mean()

@@ -25,3 +25,6 @@ p_mu_below_0 = 100 * (posterior_draws["mu"] < 0).mean()
 
 # %% wrong: tests the mean, not each draw
 p_mu_below_0 = float(posterior_draws["mu"].mean() < 0)
+
+# %% equivalent: mu is continuous, so no draw equals the threshold
+p_mu_below_0 = (posterior_draws['mu'] <= 0).mean()
