@@ -124,6 +124,7 @@ def test_no_solution_hidden_check_or_scheme_is_shown(room):
 def test_a_failed_check_is_explained_after_the_students_code(room):
     write_feedback(room.course, "lab")
     assert re.search(r"def half\(n\): return 2 \* n.*0 / 2.*doubled.*Hint: Divide", words(room, "wrong"))
+    assert "<code>half</code>" in page_path(room, "wrong").read_text()
     assert page_path(room, "wrong").read_text().count('<img alt="Figure" src="data:image/png') == 1
 
 

@@ -60,7 +60,7 @@ def _start(converter: BaseConverter) -> None:
 # nbgrader's hooks all come after it has deleted earlier results and parsed the notebook, so `start` itself is
 # wrapped. A converter that no setting gives a Route runs as before.
 _stock_start = BaseConverter.start
-BaseConverter.start = _start  # type: ignore[method-assign,assignment]
+BaseConverter.start = _start
 
 
 def _run(step: Any, failure: type[Exception], command: str, *options: str) -> None:

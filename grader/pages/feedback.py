@@ -1,6 +1,7 @@
 """A feedback page for each student and notebook."""
 
 import json
+import os
 from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
@@ -121,5 +122,5 @@ def _replace(folder: Path, lab: Lab, files: dict[str, bytes]) -> None:
     }
     for name in earlier - files.keys():
         (folder / name).unlink(missing_ok=True)
-    with suppress(OSError):  # unless it is empty
-        folder.rmdir()
+    with suppress(OSError):  # only empty folders go
+        os.removedirs(folder)

@@ -1,6 +1,7 @@
 """Markdown, code and outputs as safe HTML, and the templates that hold them."""
 
 import base64
+import html
 import mimetypes
 import os
 import re
@@ -62,7 +63,7 @@ def output_html(output: dict[str, Any]) -> Markup:
     if "text/markdown" in data:
         return markdown_html(data["text/markdown"])
     if "text/latex" in data:
-        return Markup(with_mathml(str(Markup.escape(data["text/latex"]))))
+        return Markup(with_mathml(html.escape(data["text/latex"])))
     for kind in IMAGE_TYPES:
         if kind in data:
             return _figure(kind, data[kind], output["metadata"].get(kind, {}).get("width"))
@@ -101,7 +102,7 @@ def with_images(markup: Markup, folder: Path) -> Markup:
 
 def message_html(text: str) -> Markup:
     """A check's message is plain text, but for the names that it puts in backticks."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", Markup.escape(text)))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(text)))
 
 
 def points(number: float | None) -> str:

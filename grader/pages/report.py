@@ -100,17 +100,16 @@ def item_statistics(lab: Lab, everyone: list[Standing]) -> list[Item]:
                 others = possible - mark.cell.points
                 rest = round((earned - mark.score) / others, 9) if others > 1e-9 else None
                 pairs[mark.notebook, mark.cell.grade_id].append((mark.score / mark.cell.points, rest))
-    marks = [mark for standing in everyone for mark in standing.marks if not mark.cell.is_automatic]
-    unmarked = {mark.cell for mark in marks if mark.score is None} - {
-        mark.cell for mark in marks if mark.by_hand
-    }
+    marks = [((mark.notebook, mark.cell.grade_id), mark) for standing in everyone for mark in standing.marks]
+    waiting = {key for key, mark in marks if mark.score is None and not mark.cell.is_automatic}
+    unmarked = waiting - {key for key, mark in marks if mark.by_hand}
     items = []
     for notebook, cell in lab.graded():
         key = notebook.name, cell.grade_id
         shares = [share for share, _ in pairs[key]]
         mean = statistics.fmean(shares) if shares else None
         full = sum(share >= 1 for share in shares)
-        items.append(Item(key, cell, len(shares), mean, full, _correlation(pairs[key]), cell in unmarked))
+        items.append(Item(key, cell, len(shares), mean, full, _correlation(pairs[key]), key in unmarked))
     return items
 
 

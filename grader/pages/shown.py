@@ -4,7 +4,8 @@ That notebook holds hidden tests and marking schemes, so the text of each fixed 
 """
 
 import html
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from grader.pages.markup import code_html, markdown_html, output_html, with_imag
 
 # Shorter lines, such as `else:`, turn up by chance and give nothing away.
 _SHORTEST_SECRET = 10
+_STRING = re.compile(r"""(["'])(.*?)\1""")
 _WITHHELD = Markup('<p class="muted">This output is left out, because it quotes a hidden check.</p>')
 
 
@@ -33,7 +35,7 @@ def shown_cells(lab: Lab, notebook: Notebook, cells: list[Any], submitted: Path)
     masters = {cell.grade_id: cell for cell in notebook.cells if cell.grade_id}
     given = {cell.released for cell in notebook.cells}
     allowed = list(_allowed(masters, cells))
-    secrets = _secret_lines(notebook, "\n".join(source for _, source, _ in allowed))
+    secrets = _Secrets(notebook, "\n".join(source for _, source, _ in allowed))
     for master, source, cell in allowed:
         kind = cell["cell_type"]
         if kind == "markdown":
@@ -45,7 +47,12 @@ def shown_cells(lab: Lab, notebook: Notebook, cells: list[Any], submitted: Path)
         ran_hidden = source != "".join(cell["source"]) or master is not None and bool(master.hidden)
         outputs = [] if ran_hidden else inert_outputs(cell.get("outputs", []))
         if source.strip() or master is not None:
-            yield ShownCell(master, kind, body, [_output_html(output, secrets) for output in outputs])
+            yield ShownCell(
+                master,
+                kind,
+                body,
+                [_WITHHELD if secrets.are_in(each) else output_html(each) for each in outputs],
+            )
 
 
 def _allowed(masters: dict[str, Cell], cells: list[Any]) -> Iterator[tuple[Cell | None, str, Any]]:
@@ -60,16 +67,23 @@ def _allowed(masters: dict[str, Cell], cells: list[Any]) -> Iterator[tuple[Cell 
             yield None, source, cell
 
 
-def _secret_lines(notebook: Notebook, known: str) -> list[str]:
-    lines = {line.strip() for cell in notebook.cells for line in cell.hidden.splitlines()}
-    return [line for line in lines if len(line) >= _SHORTEST_SECRET and line not in known]
+class _Secrets:
+    """Plain hidden tests run in the student's process, so a later traceback or print could quote them."""
 
+    def __init__(self, notebook: Notebook, known: str) -> None:
+        def telling(texts: Iterable[str]) -> list[str]:
+            return [text for text in set(texts) if len(text) >= _SHORTEST_SECRET and text not in known]
 
-def _output_html(output: dict[str, Any], secrets: list[str]) -> Markup:
-    """Plain hidden tests run in the student's process, so any later traceback or print could quote them."""
-    texts = [output.get("text", ""), output.get("evalue", ""), *output.get("traceback", [])]
-    texts += [text for kind, text in output.get("data", {}).items() if kind.startswith("text/")]
-    text = html.unescape(strip_ansi("\n".join(texts)))
-    if any(secret in text for secret in secrets):
-        return _WITHHELD
-    return output_html(output)
+        hidden = "".join(cell.hidden for cell in notebook.cells if not cell.judged)
+        self.lines = telling(line.strip() for line in hidden.splitlines())
+        # A helper that a hidden test defined may raise its own message from a later cell.
+        strings = (found[2] for found in _STRING.finditer(hidden))
+        self.messages = telling(part.strip() for text in strings for part in re.split(r"\{.*?\}", text))
+
+    def are_in(self, output: dict[str, Any]) -> bool:
+        texts = [output.get("text", ""), output.get("evalue", ""), *output.get("traceback", [])]
+        texts += [text for kind, text in output.get("data", {}).items() if kind.startswith("text/")]
+        text = strip_ansi("\n".join(texts))
+        text += html.unescape(text) if "data" in output else ""
+        secrets = self.lines + self.messages if output["output_type"] == "error" else self.lines
+        return any(secret in text for secret in secrets)
