@@ -93,7 +93,8 @@ def _redirect_numba(folder: Path) -> None:
     from numba.core import caching, config
 
     config.reload_config()
-    files = caching.IndexDataCacheFile
+    files: Any = caching.IndexDataCacheFile
+    locator: Any = caching._CacheLocator
     load, save = files.load, files.save
 
     def private(shared: Any) -> Any:
@@ -105,4 +106,4 @@ def _redirect_numba(folder: Path) -> None:
 
     files.load = lambda shared, key: load(shared, key) or load(private(shared), key)
     files.save = lambda shared, key, data: save(private(shared), key, data)
-    caching._CacheLocator.ensure_cache_path = lambda _: None  # it tests that the shared one is writable
+    locator.ensure_cache_path = lambda _: None  # it tests that the shared one is writable
