@@ -1,5 +1,6 @@
 """The same jobs on Dask workers. They need no shared disk, and only the coordinator writes grades."""
 
+import asyncio
 import tempfile
 import threading
 import uuid
@@ -19,7 +20,8 @@ from grader.submission import Submission
 from grader.terminal import errors
 
 try:
-    from distributed import Client, WorkerPlugin, as_completed, get_worker
+    from distributed import Client, Security, WorkerPlugin, as_completed, get_worker
+    from distributed.comm import connect
 except ImportError:
     raise UserError("--scheduler needs Dask. Install this project with its `dask` extra.") from None
 
@@ -61,10 +63,15 @@ def _grade_on_worker(plugin: str, submission: Submission, options: Options) -> R
     return engine.grade(submission, options)
 
 
+async def _knock(address: str) -> None:
+    await (await connect(address, timeout=10, **Security().get_connection_args("client"))).close()
+
+
 class Cluster:
     def __init__(self, address: str, lab: Lab, setup: Setup, expected: int) -> None:
         self.address, self.plugin = address, f"grader-{uuid.uuid4().hex}"
         try:
+            asyncio.run(_knock(address))  # a Client that fails to start takes a minute to give up
             self.client = Client(address, set_as_default=False)
         except (OSError, ValueError, TypeError, RuntimeError) as error:
             raise UserError(

@@ -9,6 +9,7 @@ from functools import lru_cache
 
 _MAGIC = re.compile(r"^([ \t]*)(?:%%?time[ \t]+|[%!].*)", re.MULTILINE)
 _DEFINITION = re.compile(r"^(?:(?:async def|def|class) (\w+)|(\w+) ?=(?!=))", re.MULTILINE)
+_BUILTINS = frozenset(vars(builtins))
 _FILENAME = "cell"
 _LONGEST_PARSED = 200_000
 # Students' invalid escapes are no news to a TA.
@@ -30,7 +31,7 @@ def names_in(source: str) -> Names:
         table = symtable.symtable(_MAGIC.sub(r"\1", source), _FILENAME, "exec")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         defined = frozenset(name or target for name, target in _DEFINITION.findall(source))
-        return Names(defined, frozenset(re.findall(r"\w+", source)) - vars(builtins).keys())
+        return Names(defined, frozenset(re.findall(r"\w+", source)) - _BUILTINS)
     binds = {each.get_name() for each in table.get_symbols() if each.is_assigned() or each.is_imported()}
     reads, scopes = set(), [table]
     while scopes:
@@ -39,4 +40,4 @@ def names_in(source: str) -> Names:
         reads |= {
             each.get_name() for each in scope.get_symbols() if each.is_referenced() and each.is_global()
         }
-    return Names(frozenset(binds), frozenset(reads - vars(builtins).keys()), True)
+    return Names(frozenset(binds), frozenset(reads - _BUILTINS), True)

@@ -17,7 +17,6 @@ from grader.matching import Match, is_untouched
 from grader.notebooks import ASK_AGAIN, MAX_NOTEBOOK_BYTES, cell_node, read_cells, write_cells
 from grader.receipts import RECEIPT_FILE, TIMESTAMP_FILE
 from grader.results import Note
-from grader.visible import student_test_files
 
 MAX_BYTES = 1 << 30
 MAX_FILES = 10_000
@@ -130,7 +129,9 @@ def gather(lab: Lab, student: str, folder: Path, ignore: list[str]) -> Submissio
         if str(upload.path) != f"{notebook.name}.ipynb":
             submission.notes.append(Note(f"{upload.path} was graded as {notebook.name}.ipynb."))
     home = next(iter(chosen.values())).path.parent
-    released = {*lab.files, *student_test_files(lab), REQUIREMENTS} - lab.editable
+    # Students often hand in the whole released folder, with its tests for `otter check`.
+    tests = {f"tests/{cell.grade_id}.py" for _, cell in lab.graded()}
+    released = {*lab.files, *tests, REQUIREMENTS} - lab.editable
     for each in uploads:
         if each.path.is_relative_to(home) and not _NOTEBOOK_NAME.search(each.path.name):
             name = str(each.path.relative_to(home))

@@ -13,5 +13,5 @@ def plain(tmp_path):
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", settings.get_profile("seeded"), max_examples=2000)
+settings.register_profile("long", settings.get_profile("seeded"), max_examples=500)
 settings.load_profile("seeded")

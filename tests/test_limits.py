@@ -90,6 +90,11 @@ def test_output_limit_on_rich_output(probe):
     assert len(probe.result.notebooks["lab"]) < 1_200_000 and "over the limit" in probe.text
 
 
+def test_a_full_disk_under_a_notebook_is_a_grader_error(probe):
+    paper = Paper(probe.engine.lab).write("square", "raise OSError(28, 'No space left on device')")
+    assert probe.engine.grade(paper.submission()).failure is Status.GRADER_ERROR
+
+
 def test_a_forged_reply_counts_as_a_crash(probe):
     code = """
         import gc, socket, time

@@ -241,6 +241,11 @@ for label, code, cause in [
     CASES[f"{label}_in_a_call"] = (lambda s, code=code: s.in_the_call(code), BUT_FIRST, cause, False)
 
 
+@case(BUT_FIRST)
+def syntax_error(s):
+    s.paper.append(s.first, "print(")
+
+
 @case(ALL)
 def huge_output(s):
     s.begin_with("for _ in range(200): print('x' * 1_000_000)")

@@ -54,7 +54,7 @@ class Confinement:
             for prefix in (sys.prefix, sys.base_prefix)
             for part in ("", "bin", "lib", "pyvenv.cfg")
         ]
-        roots = _resolved([*system, *python, *mimetypes.knownfiles, *readable]) | imports
+        roots = _resolved([*system, *python, *map(str, mimetypes.knownfiles), *readable]) | imports
         allowed = {path for root in roots for path in _around(root, secrets)}
         self.rules = [(str(path), landlock.READ) for path in allowed if allowed.isdisjoint(path.parents)]
         # Importing lists a folder, even one that had to be granted entry by entry.

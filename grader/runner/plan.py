@@ -1,6 +1,6 @@
 """What the warm process is told when it starts. It holds nothing secret: every child inherits it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from grader.runner.limits import Limits
@@ -24,4 +24,4 @@ class Plan:
 
     @classmethod
     def from_message(cls, message: dict[str, Any]) -> "Plan":
-        return cls(**message | {"limits": Limits(**message["limits"])})
+        return replace(cls(**message), limits=Limits(**message["limits"]))

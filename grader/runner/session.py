@@ -1,5 +1,6 @@
 """One notebook's run. When a request kills the process, a new one catches up and goes on without it."""
 
+import errno
 import json
 import time
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from grader.runner.child import Child, Died
-from grader.runner.host import WarmProcess
+from grader.runner.host import RunnerError, WarmProcess
 from grader.runner.limits import MB
 from grader.runner.outputs import CUT
 
@@ -68,6 +69,8 @@ class Session:
             reply = {"stopped": late if death.args[0] == "time" else death.args[0]}
             if reply["stopped"] == "disk":
                 self.refurnish()
+        if reply.get("error") and _is_disk_full(reply):
+            raise RunnerError(f"the disk that holds {self.warm.folder.parent} is full. Free some space.")
         seconds = time.monotonic() - started
         self.seconds_left -= seconds
         self.durations.append(None if reply["stopped"] or reply.get("error") else seconds)
@@ -113,6 +116,12 @@ class Session:
         if self.child:
             self.child.close()
             self.child = None
+
+
+def _is_disk_full(reply: Message) -> bool:
+    """The grading machine's fault, which must not become the student's zero."""
+    said = f"{reply.get('text')} {reply.get('detail')}"
+    return any(f"[Errno {number}]" in said for number in (errno.ENOSPC, errno.EDQUOT))
 
 
 def _stream(name: str, text: str) -> Message:
