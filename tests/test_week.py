@@ -18,7 +18,7 @@ GO_TO_CELL = """async id => {
     const index = notebook.widgets.findIndex(cell => cell.model.getMetadata('nbgrader')?.grade_id === id);
     notebook.activeCellIndex = index;
     await notebook.scrollToItem(index);
-    notebook.activate();
+    return notebook.widgets[index].model.type;
 }"""
 
 
@@ -44,13 +44,14 @@ def wait_for_kernel(page):
 
 
 def type_answer(page, grade_id, source):
-    page.evaluate(GO_TO_CELL, grade_id)
-    expect(page.locator(".jp-Notebook .jp-Cell.jp-mod-active")).to_be_focused()
-    page.keyboard.press("Enter")
-    expect(page.locator(".jp-Cell.jp-mod-active .cm-content")).to_be_focused()
-    page.keyboard.press("ControlOrMeta+a")
+    cell = page.locator(".jp-Notebook .jp-Cell.jp-mod-active")
+    if page.evaluate(GO_TO_CELL, grade_id) == "markdown":
+        cell.get_by_role("paragraph").dblclick()
+    editor = cell.locator(".cm-content")
+    editor.click()
+    editor.press("ControlOrMeta+a")
     page.keyboard.insert_text(source)
-    page.keyboard.press("Escape")
+    expect(editor.locator(".cm-line")).to_have_text(source.splitlines())
 
 
 def fetch_answer_and_submit(page, server):
