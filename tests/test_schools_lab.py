@@ -62,7 +62,7 @@ def test_a_new_model_samples_on_two_cores_and_its_code_stays_private(engine):
     writes = f"""
         for folder in [path for path in pathlib.Path({str(engine.pool.cache)!r}).rglob("*") if path.is_dir()]:
             try:
-                (folder / "planted").touch()
+                (folder / "planted").write_text("")
             except PermissionError:
                 continue
             print(folder)
