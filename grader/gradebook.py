@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from nbgrader import api, dbutil
-from sqlalchemy import delete, select
+from sqlalchemy import delete, event, select
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
@@ -44,6 +44,10 @@ def reporting_errors(course: Course) -> Iterator[None]:
 @contextmanager
 def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
     with reporting_errors(course), api.Gradebook(course.db_url, course.directory.course_id) as gradebook:
+        if gradebook.engine.name == "sqlite":  # wait for formgrader, or for the grading of another lab
+            event.listen(
+                gradebook.engine, "checkout", lambda link, *_: link.execute("PRAGMA busy_timeout = 60000")
+            )
         create_tables(gradebook.db.connection())
         gradebook.db.commit()
         yield gradebook

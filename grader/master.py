@@ -33,7 +33,12 @@ def load_lab(course: Course, name: str) -> Lab:
     files = {path.relative_to(folder).as_posix(): file_digest(path) for path in sorted(found)}
     notebooks = tuple(_load_notebook(course, path, files) for path in paths)
     editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, [])
-    content = [(nb.name, [(cell.source, cell.kind, cell.metadata) for cell in nb.cells]) for nb in notebooks]
+    # Not the rest of the metadata, which JupyterLab changes on saving.
+    content = [
+        (notebook.name, cell.source, cell.kind, cell.role, cell.grade_id, cell.points)
+        for notebook in notebooks
+        for cell in notebook.cells
+    ]
     return Lab(name, folder, notebooks, files, frozenset(editable), digest(content, files, editable))
 
 

@@ -141,7 +141,7 @@ class _Sheet:
             standing.status = record.failure
             return
         if flagged and not record.review_notes:
-            standing.notes.append(Note("A TA flagged this in formgrader.", review=True))
+            standing.notes.append(Note("Staff flagged this in formgrader for another look.", review=True))
         standing.notes += [late] if late else []
         standing.marks = [self.mark(standing, record, mark) for mark in standing.marks]
         standing.penalty = sum(row.late_submission_penalty or 0 for row in rows)

@@ -1,11 +1,22 @@
 """The `grader` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
-import importlib
-import pkgutil
 import sys
 
 import typer
 
+from grader.cli import (
+    audit,
+    authoring,
+    collecting,
+    corpus,
+    deadlines,
+    exporting,
+    gradescope,
+    grading,
+    jupyter,
+    practice,
+    returning,
+)
 from grader.errors import UserError
 
 app = typer.Typer(
@@ -14,8 +25,16 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for module in pkgutil.iter_modules(__path__):
-    app.add_typer(importlib.import_module(f"{__name__}.{module.name}").commands)
+for heading, modules in {
+    "Prepare a lab": (authoring, audit, corpus, gradescope, practice),
+    "Collect": (collecting, deadlines),
+    "Grade and mark": (grading, jupyter),
+    "Hand back": (returning, exporting),
+}.items():
+    for module in modules:
+        for command in module.commands.registered_commands:
+            command.rich_help_panel = heading
+        app.add_typer(module.commands)
 
 
 def main() -> None:

@@ -7,7 +7,6 @@ import typer
 if TYPE_CHECKING:
     from grader.course import Course
 
-commands = typer.Typer()
 LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's folder name in source/.")]
 Jobs = Annotated[int | None, typer.Option(min=1, max=512, metavar="N", help="Default: one per core.")]
 Unconfined = Annotated[
