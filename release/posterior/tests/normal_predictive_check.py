@@ -1,0 +1,31 @@
+"""The notebook's visible check normal_predictive_check, for `otter check`."""
+
+import traceback
+
+from IPython import get_ipython
+from otter.test_files import test_case
+
+OK_FORMAT = False
+name = 'normal_predictive_check'
+LINES = [
+    'checked = as_flat_array(normal_predictive(10.0, 0.5, 0.5, 400, np.random.default_rng(0)))',
+    'assert checked.size == 400, "Return one number for each of the `size` draws."',
+    'assert 9.5 < checked.mean() < 10.5, "New measurements should be centred on the posterior mean."',
+    'assert checked.std() > 0.1, "The draws should differ from one another."',
+]
+
+
+def first_failure(env):
+    source = get_ipython().transform_cell("\n".join(LINES))
+    try:
+        exec(compile(source, name, "exec"), env)
+    except Exception as error:
+        number = traceback.extract_tb(error.__traceback__)[1].lineno
+        return f"{source.splitlines()[number - 1].strip()}\n{type(error).__name__}: {error}"
+
+
+# otter divides by the total, so each check counts 1 here, whatever it is worth in the lab.
+@test_case(name=name, points=1)
+def visible(env):
+    failure = first_failure(env)
+    assert not failure, failure

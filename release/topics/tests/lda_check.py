@@ -1,0 +1,30 @@
+"""The notebook's visible check lda_check, for `otter check`."""
+
+import traceback
+
+from IPython import get_ipython
+from otter.test_files import test_case
+
+OK_FORMAT = False
+name = 'lda_check'
+LINES = [
+    'assert isinstance(lda, LdaModel), "lda should be a gensim LdaModel."',
+    'assert len(lda.get_topics()) == 7, "The model should have seven topics."',
+    'assert not all(word.isdigit() for word, _ in lda.show_topic(0)), "The topics show numbers. Pass id2word."',
+]
+
+
+def first_failure(env):
+    source = get_ipython().transform_cell("\n".join(LINES))
+    try:
+        exec(compile(source, name, "exec"), env)
+    except Exception as error:
+        number = traceback.extract_tb(error.__traceback__)[1].lineno
+        return f"{source.splitlines()[number - 1].strip()}\n{type(error).__name__}: {error}"
+
+
+# otter divides by the total, so each check counts 1 here, whatever it is worth in the lab.
+@test_case(name=name, points=1)
+def visible(env):
+    failure = first_failure(env)
+    assert not failure, failure
