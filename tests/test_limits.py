@@ -78,7 +78,7 @@ def test_disk_limit_counts_all_files_also_deleted_ones(probe, file):
 
 
 @pytest.mark.parametrize(
-    "flood", ["for _ in range(200): print('x' * 1_000_000)", "import os; os.system('yes | head -c 50M')"]
+    "flood", ["for _ in range(400): print('x' * 1_000_000)", "import os; os.system('yes | head -c 50M')"]
 )
 def test_output_limit_on_text(probe, flood):
     assert probe(RIGHT + flood).points == 7

@@ -74,5 +74,6 @@ def _draw_once(figure: Any) -> str | None:
         return None
     cropped = pixels[rows[0] - pad : rows[-1] + pad + 1, columns[0] - pad : columns[-1] + pad + 1]
     png = BytesIO()
-    Image.frombytes("RGBA", cropped.shape[::-1], cropped.tobytes()).save(png, "png", compress_level=1)
+    image = Image.frombytes("RGBA", cropped.shape[::-1], cropped.tobytes())
+    (image.convert("RGB") if figure.get_facecolor()[3] == 1 else image).save(png, "png", compress_level=1)
     return base64.b64encode(png.getvalue()).decode()

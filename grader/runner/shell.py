@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 import traceback
+from contextlib import nullcontext
 from numbers import Real
 from typing import Any
 
@@ -107,6 +108,14 @@ class ZMQInteractiveShell(InteractiveShell):
                 "traceback": ["Traceback (most recent call last):", *text.splitlines()],
             }
         )
+
+    def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
+        """IPython would format its own traceback anyway, for a history that is switched off."""
+        return {}
+
+    def _tee(self, channel: str) -> Any:
+        """For the same history, it would keep all that a cell prints."""
+        return nullcontext()
 
     def showsyntaxerror(self, *_: Any, **__: Any) -> None:
         self.showtraceback()
