@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from nbgrader import api
-from sqlalchemy import Connection, Select, bindparam, case, delete, inspect, select, update
+from sqlalchemy import Connection, bindparam, case, delete, inspect, select, update
 
 from grader.gradebook import row_kinds
 from grader.lab import Lab, Role
@@ -65,8 +65,8 @@ def changes(before: Scores, after: Scores) -> list[Change]:
     ]
 
 
-def per_student(table: Any, lab_name: str, *columns: Any) -> Select[Any]:
-    """Rows of student, notebook, grade_id and `columns`, from nbgrader's Grade or Comment."""
+def per_student(table: Any, lab_name: str, *columns: Any) -> Any:
+    """A query for rows of student, notebook, grade_id and `columns`, from nbgrader's Grade or Comment."""
     return (
         select(api.SubmittedAssignment.student_id, api.Notebook.name, api.BaseCell.name, *columns)
         .select_from(table)

@@ -161,6 +161,17 @@ def test_a_test_cell_that_ends_in_a_number_earns_that_many_points(plain):
     assert list(automatic(plain.grade()["a"]).values())[3:] == list(endings.values())
 
 
+def test_a_test_that_shows_its_failure_without_raising_still_fails(plain):
+    tests = {
+        "%%capture\nassert square(2) == 5": 0,
+        "import sys\nprint('wrong', file=sys.stderr)": 0,
+        "import warnings\nwarnings.warn('just so you know')": 2,
+    }
+    write_master(plain.folder, [*plain_cells(), *(checked(f"t{n}", 2, each) for n, each in enumerate(tests))])
+    plain.hand_in("a", Paper(plain.lab))
+    assert list(automatic(plain.grade()["a"]).values())[3:] == list(tests.values())
+
+
 def test_what_is_stale_is_decided_by_content(plain, monkeypatch):
     path = plain.hand_in("a", Paper(plain.lab))
     plain.hand_in("b", Paper(plain.lab))

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import os
+import sys
 from typing import Any
 
 from grader.runner.limits import MB, Limits
@@ -17,6 +18,9 @@ class Outputs:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.owner = os.getpid()
+        # In nbgrader a test can fail by printing to stderr. Only the test's own lines count here.
+        self.watched = ""  # how the test cell's file name begins
+        self.complained = False
         self.clear()
 
     def clear(self, wait: bool = False) -> None:
@@ -62,7 +66,7 @@ class Outputs:
             self.cut = True
 
     def take(self) -> list[Output]:
-        items = self.items
+        items, self.complained = self.items, False
         if self.cut:
             items.append({"output_type": "stream", "name": "stdout", "text": [CUT]})
         self.clear()
@@ -84,6 +88,8 @@ class Stream(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
+        if self.name == "stderr" and self.outputs.watched:
+            self.outputs.complained |= sys._getframe(1).f_code.co_filename.startswith(self.outputs.watched)
         if os.getpid() == self.outputs.owner:
             self.outputs.write(self.name, text)
         else:  # a process that the notebook forked

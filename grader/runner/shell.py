@@ -58,6 +58,7 @@ class ZMQInteractiveShell(InteractiveShell):
     """pandas, rich and tqdm recognise a notebook by this class name."""
 
     outputs: Outputs
+    shown_error: BaseException | None = None  # magics such as %%capture show an error and do not raise it
     python = ""  # the running cell, with its magics translated
 
     @classmethod
@@ -95,6 +96,7 @@ class ZMQInteractiveShell(InteractiveShell):
         error = (exc_tuple or sys.exc_info())[1]
         if error is None:
             return
+        self.shown_error = self.shown_error or error
         frames = [
             each for each in traceback.extract_tb(error.__traceback__) if not _MACHINERY.search(each.filename)
         ]
@@ -126,14 +128,15 @@ class ZMQInteractiveShell(InteractiveShell):
         self, source: str, count: int, secret: bool, loop: asyncio.AbstractEventLoop
     ) -> dict[str, Any]:
         """Run a cell. A `secret` one leaves its text in no history that a later cell could print."""
-        self.execution_count = count
+        self.execution_count, self.shown_error = count, None
+        self.outputs.watched = f"<ipython-input-{count}-" if secret else ""
         before = set(linecache.cache) if secret else set()
         # As in Jupyter, every cell runs inside the event loop.
         task = loop.create_task(self._run(source, secret))
         error: BaseException | None
         try:
             result = loop.run_until_complete(task)
-            error, value = result.error_before_exec or result.error_in_exec, result.result
+            error, value = result.error_before_exec or result.error_in_exec or self.shown_error, result.result
         except BaseException as escaped:
             task.cancel()
             self.showtraceback()
@@ -141,6 +144,8 @@ class ZMQInteractiveShell(InteractiveShell):
         if secret:
             for name in filter(_CELL_FILE.match, set(linecache.cache) - before):
                 del linecache.cache[name]
+        if error is None and self.outputs.complained:
+            error = AssertionError("the test wrote a complaint to stderr")
         reply: dict[str, Any] = {"outputs": self.outputs.take(), "error": None, "number": None}
         if error is not None:
             return reply | _describe(error)
