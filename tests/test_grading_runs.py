@@ -330,6 +330,11 @@ def test_a_second_grader_is_told_who_holds_the_lock(either):
     )
 
 
+def heed_ctrl_c():
+    """A process started in the background inherits an ignored SIGINT."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def is_gone(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
@@ -344,7 +349,11 @@ def test_a_killed_run_leaves_nothing_behind_and_the_next_one_finishes(either, ho
     either.hand_in("b", Paper(either.lab).append(either.first, "!sleep 3"))
     command = [sys.executable, "-m", "grader", "grade", either.name, "--jobs", "1"]
     with subprocess.Popen(
-        command, cwd=either.folder, env=os.environ | {"TMPDIR": str(temporary)}, stderr=subprocess.PIPE
+        command,
+        cwd=either.folder,
+        env=os.environ | {"TMPDIR": str(temporary)},
+        stderr=subprocess.PIPE,
+        preexec_fn=heed_ctrl_c,
     ) as run:
 
         def family_with_a_sleeper():
