@@ -145,8 +145,9 @@ def _trouble(variables: dict[str, np.ndarray], standard: _Standard) -> tuple[str
     if length < _SHORTEST_CHAIN or not all(array.size for array in variables.values()):
         return f"has too few draws: its {chains:,} chains have {length} each.", None
     for name, array in variables.items():
-        if (array == array[:, :1]).reshape(chains, -1).all(axis=1).any():
-            return f"has a chain in which `{name}` never changes.", CONSTANT
+        if (still := (array == array[:, :1]).reshape(chains, -1).all(axis=1)).any():
+            # One chain stuck among moving ones is how a centred model often fails.
+            return f"has a chain in which `{name}` never changes.", CONSTANT if still.all() else UNCONVERGED
     for name, array in variables.items():
         entries = _entries(array)
         entries = entries[np.ptp(entries, axis=(1, 2)) > 0]  # a model may fix some entries of a variable
