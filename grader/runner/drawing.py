@@ -31,6 +31,17 @@ def install() -> None:
     pylabtools.print_figure = _print_figure
 
 
+def after_rehearsal() -> None:
+    from matplotlib import pyplot
+
+    from grader.runner import lettering, ticks
+
+    ticks.install()
+    lettering.shape_round_numbers()
+    # Jupyter calls this after each cell, and so draws a figure without `show()` a third time, for no screen.
+    pyplot.draw_all = lambda force=False: None
+
+
 def _print_figure(
     fig: Any, fmt: str = "png", bbox_inches: Any = "tight", base64: bool = False, **options: Any
 ) -> Any:
@@ -43,27 +54,23 @@ def _print_figure(
 
 def _draw_once(figure: Any) -> str | None:
     """Draw with room to spare, and crop to the ink. None if even that room was too little."""
-    from matplotlib.backends.backend_agg import RendererAgg
     from PIL import Image
+
+    from grader.runner.lettering import quick_text
 
     sheet = figure.bbox_inches.padded(_SPARE_INCHES)
     width, height = (int(side * figure.dpi) for side in sheet.size)
-    draw_text, layout, places = RendererAgg.draw_text, figure.get_layout_engine(), []
-
-    def note_place(renderer: Any, context: Any, x: float, y: float, *text: Any, **style: Any) -> None:
-        places.append((x, y))
-        draw_text(renderer, context, x, y, *text, **style)
-
-    if layout:
-        layout.execute(figure)
-    raw = BytesIO()
-    # With a layout engine still set, matplotlib would rehearse the whole drawing.
-    figure._layout_engine, RendererAgg.draw_text = None, note_place  # type: ignore[method-assign,assignment]
-    try:
-        colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
-        figure.canvas.print_figure(raw, format="rgba", dpi=figure.dpi, bbox_inches=sheet, **colours)
-    finally:
-        figure._layout_engine, RendererAgg.draw_text = layout, draw_text  # type: ignore[method-assign]
+    layout, raw = figure.get_layout_engine(), BytesIO()
+    colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
+    with quick_text() as places:
+        if layout:
+            layout.execute(figure)
+        # With a layout engine still set, matplotlib would rehearse the whole drawing.
+        figure._layout_engine = None
+        try:
+            figure.canvas.print_figure(raw, format="rgba", dpi=figure.dpi, bbox_inches=sheet, **colours)
+        finally:
+            figure._layout_engine = layout
     if raw.tell() != 4 * width * height or not all(0 <= x < width and 0 <= y < height for x, y in places):
         return None
     pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(height, width)

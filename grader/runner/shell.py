@@ -47,7 +47,8 @@ class _ResultHook(DisplayHook):
 
     def quiet(self) -> bool:
         # IPython looks for the semicolon in its history, which test cells stay out of.
-        return self.semicolon_at_end_of_expression(self.shell.python)  # type: ignore[union-attr]
+        shell: Any = self.shell
+        return ";" in shell.source and self.semicolon_at_end_of_expression(shell.transform_cell(shell.source))
 
 
 def _outputs(part: Any) -> Outputs:
@@ -59,7 +60,7 @@ class ZMQInteractiveShell(InteractiveShell):
 
     outputs: Outputs
     shown_error: BaseException | None = None  # magics such as %%capture show an error and do not raise it
-    python = ""  # the running cell, with its magics translated
+    source = ""  # of the running cell
 
     @classmethod
     def start(cls, outputs: Outputs) -> "ZMQInteractiveShell":
@@ -154,10 +155,11 @@ class ZMQInteractiveShell(InteractiveShell):
         return reply | {"number": _as_float(value)} if isinstance(value, Real) else reply
 
     async def _run(self, source: str, secret: bool) -> ExecutionResult:
-        self.python = self.transform_cell(source)
-        if not self.should_run_async(source, transformed_cell=self.python):
+        self.source = source
+        python = self.transform_cell(source) if "await" in source or "async" in source else ""
+        if not python or not self.should_run_async(source, transformed_cell=python):
             return self.run_cell(source, store_history=not secret)
-        result = await self.run_cell_async(source, store_history=not secret, transformed_cell=self.python)
+        result = await self.run_cell_async(source, store_history=not secret, transformed_cell=python)
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", result)
         return result
