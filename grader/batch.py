@@ -4,17 +4,16 @@ import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from pathlib import Path
 
 from sqlalchemy import create_engine
 
-from grader.conditions import Setup, grader_version, package_set
-from grader.course import PRACTICE_PREFIX, Course
-from grader.deadlines import read_timestamp, refresh_penalties
-from grader.digests import digest
+from grader.autograded import GradedFolder
+from grader.conditions import Setup
+from grader.course import Course
+from grader.deadlines import refresh_penalties
 from grader.engine import Engine, Options
-from grader.errors import Unreadable, UserError
+from grader.errors import Unreadable
 from grader.files import write_whole
 from grader.gradebook import open_gradebook, reporting_errors, sync_lab
 from grader.lab import Lab
@@ -26,7 +25,8 @@ from grader.receipts import TIMESTAMP_FILE
 from grader.repair import repair
 from grader.results import Note, Result
 from grader.scores import Change, Scores, ScoreWriter, automatic_scores, changes, stored_scores
-from grader.submission import Submission, gather, submission_digest
+from grader.staleness import ONLY_THE_MASTER, Basis, current_bases, handed_in, why_stale
+from grader.submission import Submission, gather
 from grader.tables import Record, read_records
 from grader.terminal import progress
 
@@ -71,7 +71,7 @@ class _Batch:
         self.course, self.lab, self.force = course, lab, force
         self.setup = Setup.of(course, lab)
         self.summary = Summary(lab)
-        self.bases: dict[str, dict[str, str]] = {}
+        self.bases: dict[str, Basis] = {}
         self.own_files: dict[str, dict[str, Path | bytes]] = {}
         self.earlier: dict[str, Record] = {}
         self.earlier_scores: dict[str, Scores] = {}
@@ -82,51 +82,20 @@ class _Batch:
                 self.earlier_scores = stored_scores(connection, lab.name)
         database.dispose()
 
-    def folder(self, step: str, student: str) -> Path:
-        return self.course.folder(step, self.lab.name, student)
+    def submitted(self, student: str) -> Path:
+        return self.course.folder("submitted", self.lab.name, student)
+
+    def autograded(self, student: str) -> GradedFolder:
+        return GradedFolder(self.lab, self.course.folder("autograded", self.lab.name, student))
 
     def find_stale(self, students: Collection[str] | None) -> None:
-        everyone = self.course.submitters(self.lab.name)
-        for student in students or ():
-            if student not in everyone:
-                aside = " The practice class is set aside." if student.startswith(PRACTICE_PREFIX) else ""
-                raise UserError(
-                    f"{self.folder('submitted', student)}: nothing to grade.{aside} Check the id."
-                )
-        shared = {
-            "master": self.lab.digest,
-            "seed": str(self.setup.seed),
-            "settings": digest(
-                self.setup.limits, self.setup.false_failure_rate, self.course.settings.readable
-            ),
-            "packages": digest(package_set(), grader_version()),
-        }
-        for student in dict.fromkeys(students or everyone):
-            work = submission_digest(self.folder("submitted", student), self.course.directory.ignore)
-            self.bases[student] = {"submission": work, **shared}
-            if reason := self.staleness(student):
-                self.summary.reasons[student] = reason
+        self.bases = current_bases(self.course, self.lab, self.setup, students)
+        for student, basis in self.bases.items():
+            reason = why_stale(self.earlier.get(student), basis, self.autograded(student))
+            if reason or self.force:
+                self.summary.reasons[student] = reason or "forced"
             else:
                 self.summary.up_to_date += 1
-
-    def staleness(self, student: str) -> str:
-        record = self.earlier.get(student)
-        if record is None:
-            return "first grading"
-        if different := [part for part, now in self.bases[student].items() if record.basis.get(part) != now]:
-            return f"changed {', '.join(different)}"
-        if record.has_grader_error:
-            return "earlier grader error"
-        folder = self.folder("autograded", student)
-        if self.unsaved(student).exists() or not all(
-            (folder / f"{name}.ipynb").exists() for name in record.notebooks
-        ):
-            return "unfinished files"
-        return "forced" if self.force else ""
-
-    def unsaved(self, student: str) -> Path:
-        """Exists from the first file written for a student until the gradebook has their result."""
-        return self.folder("autograded", student) / ".unsaved"
 
     def start(self, stack: ExitStack, jobs: int | None, scheduler: str | None) -> Iterator[Result]:
         stale = list(self.summary.reasons)
@@ -138,7 +107,7 @@ class _Batch:
             cluster = stack.enter_context(Cluster(scheduler, self.lab, self.setup, len(stale)))
             return cluster.map(map(self.prepare, stale))
         engine = stack.enter_context(Engine(self.lab, self.setup, jobs, len(stale)))
-        if self.force or any(reason != "changed master" for reason in self.summary.reasons.values()):
+        if self.force or any(reason != ONLY_THE_MASTER for reason in self.summary.reasons.values()):
             engine.warm_up()
 
         def work(student: str) -> Result:
@@ -149,9 +118,7 @@ class _Batch:
 
     def prepare(self, student: str) -> tuple[Submission, Options] | Result:
         try:
-            submission = gather(
-                self.lab, student, self.folder("submitted", student), self.course.directory.ignore
-            )
+            submission = gather(self.lab, student, self.submitted(student), self.course.directory.ignore)
         except Exception as error:
             return Result.failed(student, error)
         self.own_files[student] = submission.files
@@ -164,7 +131,11 @@ class _Batch:
         for result in progress(results, f"Grading {self.lab.name}", len(stale)) if stale else ():
             student = result.student
             earlier = self.earlier.get(student) or self.graded_by_nbgrader(student)
-            timestamp = self.timestamp(result)
+            timestamp, is_clear = handed_in(self.course, self.lab, student)
+            if not is_clear:
+                result.notes.append(
+                    Note(f"{TIMESTAMP_FILE} holds no clear time, so lateness is unknown.", True)
+                )
             # After a failure, the answers that TAs marked are still the earlier ones.
             answers = earlier.answers if result.failure and earlier else result.answers
             record = Record(
@@ -179,21 +150,11 @@ class _Batch:
             if writer:
                 self.write_files(result)
                 writer.save(student, record, earlier, timestamp, changed, stale[student])
-                self.unsaved(student).unlink(missing_ok=True)
+                self.autograded(student).finish()
             self.summary.graded[student] = replace(record, answers={})
             if changed and student in self.earlier_scores:
                 self.summary.changes[student] = changed
             self.own_files.pop(student, None)
-
-    def timestamp(self, result: Result) -> datetime | None:
-        path = self.folder("submitted", result.student) / TIMESTAMP_FILE
-        try:
-            return None if path.is_symlink() else read_timestamp(path, self.course)
-        except (UserError, OSError):
-            result.notes.append(
-                Note(f"{TIMESTAMP_FILE} holds no clear time, so lateness is unknown.", review=True)
-            )
-            return None
 
     def graded_by_nbgrader(self, student: str) -> Record | None:
         """The answers in nbgrader's own autograded notebooks, which any marks so far were given for."""
@@ -201,7 +162,7 @@ class _Batch:
             return None
         record = Record({})
         for notebook in self.lab.notebooks:
-            path = self.folder("autograded", student) / f"{notebook.name}.ipynb"
+            path = self.autograded(student).notebook(notebook.name)
             with suppress(OSError, Unreadable):
                 answers = repair(Match(read_cells(path.name, path.read_bytes()), notebook)).answers
                 record.answers |= {(notebook.name, name): answer for name, answer in answers.items()}
@@ -209,24 +170,10 @@ class _Batch:
 
     def write_files(self, result: Result) -> None:
         student = result.student
-        folder = self.folder("autograded", student)
-        if result.failure:
-            if folder.exists():
-                self.unsaved(student).touch()
-                for notebook in self.lab.notebooks:
-                    (folder / f"{notebook.name}.ipynb").unlink(missing_ok=True)
-            return
-        write_whole(self.unsaved(student), b"")
-        stamp = self.folder("submitted", student) / TIMESTAMP_FILE
-        files: dict[str, Path | bytes] = {name: self.lab.folder / name for name in self.lab.files}
-        files |= self.own_files[student] | (
-            {TIMESTAMP_FILE: stamp} if stamp.is_file() and not stamp.is_symlink() else {}
-        )
-        files |= {f"{name}.ipynb": content for name, content in result.notebooks.items()}
-        for name, content in files.items():
-            with suppress(
-                FileExistsError, NotADirectoryError, IsADirectoryError
-            ):  # a clash of the student's making
-                write_whole(folder / name, content)
+        files = dict(self.own_files.get(student, {}))
+        stamp = self.submitted(student) / TIMESTAMP_FILE
+        if stamp.is_file() and not stamp.is_symlink():
+            files[TIMESTAMP_FILE] = stamp
+        self.autograded(student).write(result, files)
         if result.recording:
             write_whole(self.course.recording(self.lab.name, student), result.recording)

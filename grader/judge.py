@@ -5,7 +5,6 @@ import math
 import re
 import textwrap
 import traceback
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -17,10 +16,13 @@ from grader.names import names_in
 from grader.placement import Step
 from grader.results import Note
 from grader.runner.limits import Limits
-from grader.runner.session import OUT_OF_TIME, Message
+from grader.runner.session import OUT_OF_TIME
+from grader.values.calls import Ask, Message
 from grader.verdicts import PASSED, AnswerFailed, Outcome, Verdict, worst
+from grader.watchdog import Overdue, Watchdog
 
-Ask = Callable[[Message], Message]
+# For a cell's hidden checks, without the student's code that they call. A longer cell limit replaces it.
+CHECK_SECONDS = 60
 
 
 class Judge:
@@ -36,6 +38,13 @@ class Judge:
 
     def terms(self, seed: int) -> Terms:
         return Terms(seed, self.budget, self.lab.folder)
+
+    def hear(
+        self, steps: list[Step], ask: Ask, seed: int, repeat_seeds: tuple[int, ...], has_own_files: bool
+    ) -> "Hearing":
+        hearing = Hearing(self, ask, seed, repeat_seeds, has_own_files)
+        hearing.run(steps)
+        return hearing
 
     def _load(self, notebook: Notebook) -> None:
         namespace = {name: getattr(library, name) for name in library.__all__} | {"__name__": "checks"}
@@ -167,16 +176,24 @@ class Hearing:
                 Outcome.GRADER_ERROR, detail=self.judge.broken.get(cell, "The cell defines no check.")
             )
         cut_short: list[Message] = []
+        watchdog = Watchdog(max(CHECK_SECONDS, self.judge.limits.cell_seconds))
 
         def send(request: Message) -> Message:
-            reply = self.ask(request)
+            with watchdog.paused():
+                reply = self.ask(request)
             self._explain(f"The code called by {cell.grade_id}", reply)
             if reply["stopped"]:
                 cut_short.append(reply)
                 raise AnswerFailed(f"Your code {self._stop_reason(reply)}.")
             return reply
 
-        verdict = worst([run_check(check, send, self.judge.terms(seed)) for check in self.judge.checks[cell]])
+        terms = self.judge.terms(seed)
+        try:
+            with watchdog:
+                verdict = worst([run_check(check, send, terms) for check in self.judge.checks[cell]])
+        except Overdue:
+            detail = f"The hidden check ran for over {watchdog.seconds:g} seconds. Look for an endless loop."
+            return Verdict(Outcome.GRADER_ERROR, detail=detail)
         late = [reply for reply in cut_short if reply["stopped"] == OUT_OF_TIME]
         return self._not_run(late[0]) if late else verdict
 

@@ -6,16 +6,14 @@ would have given the same replies, and the result equals that of a full run.
 
 import hashlib
 from collections import deque
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from grader.values import BadMessage, decode, encode
+from grader.values.calls import Ask, Message
 
 FORMAT = 1
 _MAX_BYTES = 64 << 20
-Message = dict[str, Any]
 
 
 class Diverged(BaseException):
@@ -33,7 +31,7 @@ class Recorder:
         self.entries: list[tuple[str, np.ndarray]] = []
         self.size = 0
 
-    def around(self, ask: Callable[[Message], Message]) -> Callable[[Message], Message]:
+    def around(self, ask: Ask) -> Ask:
         def recorded(request: Message) -> Message:
             reply = ask(request)
             if self.size <= _MAX_BYTES:

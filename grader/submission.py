@@ -16,6 +16,7 @@ from grader.lab import Lab, Notebook
 from grader.matching import Match, is_untouched
 from grader.notebooks import ASK_AGAIN, MAX_NOTEBOOK_BYTES, cell_node, read_cells, write_cells
 from grader.receipts import RECEIPT_FILE, TIMESTAMP_FILE
+from grader.repair import Repaired, repair
 from grader.results import Note
 
 MAX_BYTES = 1 << 30
@@ -53,6 +54,24 @@ class Submission:
     def answer_key(cls, lab: Lab) -> "Submission":
         answers = {(nb.name, c.grade_id): c.solution for nb in lab.notebooks for c in nb.cells if c.is_answer}
         return cls.of(lab, "key", answers)
+
+    def repaired(self, lab: Lab, skip: frozenset[str] = frozenset()) -> dict[Notebook, Repaired]:
+        """The cells to run, without those whose grade_id is in `skip`. Raises Unreadable."""
+        repaired = {}
+        for notebook in lab.notebooks:
+            name, handed_in = f"{notebook.name}.ipynb", notebook.name in self.notebooks
+            content = (self if handed_in else Submission.of(lab, "", {})).notebooks[notebook.name]
+            match = Match(read_cells(name, content), notebook)
+            if not match.kinship():
+                raise Unreadable(_another_lab(name, lab))
+            mended = repaired[notebook] = repair(match)
+            mended.steps = [step for step in mended.steps if not (step.cell and step.cell.grade_id in skip)]
+            answers = {cell for cell in notebook.cells if cell.is_answer}
+            if not handed_in:
+                mended.notes.append(Note("It was not handed in, and counts as unanswered.", review=True))
+            elif answers and answers.isdisjoint(match.copies):
+                mended.notes.append(Note("None of the answer cells was found. Is it the right file?", True))
+        return repaired
 
     def write(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -183,7 +202,7 @@ def _choose(
         match = max(matches, key=lambda each: (each.kinship(), each.master.name in upload.path.name))
         if not match.kinship():
             if len(candidates) == 1 or upload.path.name in expected:
-                problems.append((upload, another_lab(str(upload.path), lab)))
+                problems.append((upload, _another_lab(str(upload.path), lab)))
             continue
         untouched = not match.free and all(is_untouched(d, c) for c, ds in match.copies.items() for d in ds)
         found = versions.setdefault(match.master, {})
@@ -208,5 +227,5 @@ def _age_order(upload: _Upload, expected: Mapping[str, Notebook]) -> tuple[objec
     return upload.modified, copy_number, upload.path.name in expected, str(upload.path)
 
 
-def another_lab(name: str, lab: Lab) -> str:
+def _another_lab(name: str, lab: Lab) -> str:
     return f"{name} is another lab's notebook: it lacks {lab.name}'s questions. Ask for the right one."

@@ -19,7 +19,7 @@ from grader.digests import digest
 from grader.errors import UserError
 from grader.files import write_whole
 from grader.lab import Lab, Role
-from grader.runner import confinement, landlock
+from grader.runner import confinement, landlock, samplers
 from grader.runner.host import RunnerError, WarmProcess
 from grader.runner.plan import Plan
 
@@ -64,6 +64,13 @@ class WarmPool:
         self.opening_note = (
             self.cache / "openings" / digest(self.opening, lab.files, setup.limits, setup.unconfined)
         )
+        key = [
+            cell.solution
+            for nb in lab.notebooks
+            for cell in nb.cells
+            if cell.kind == "code" and not cell.judged
+        ]
+        self.primed_note = self.cache / "primed" / digest(key)
         self.opening_seconds: float | None = None
         with suppress(OSError, ValueError):
             self.opening_seconds = json.loads(self.opening_note.read_text())
@@ -110,14 +117,19 @@ class WarmPool:
                 self.processes[kind] = WarmProcess(plan, self.files)
             return self.processes[kind]
 
+    def needs_priming(self) -> bool:
+        """Whether the answer key has yet to fill the cache of compiled code."""
+        return samplers.needs_priming(self.plan.modules) and not self.primed_note.exists()
+
     @contextmanager
-    def trusted(self) -> Iterator[WarmProcess]:
+    def priming(self) -> Iterator[WarmProcess]:
         """For the answer key alone: its children may write the cache, and compiling may take long."""
         limits = replace(self.plan.limits, cell_seconds=self.plan.limits.notebook_seconds)
         with closing(WarmProcess(replace(self.plan, trusted=True, limits=limits), {})) as process:
             self.processes["trusted"] = process
             yield process
         del self.processes["trusted"]
+        write_whole(self.primed_note, b"")
 
     def close(self) -> None:
         with self.lock:

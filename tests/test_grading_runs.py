@@ -29,7 +29,7 @@ from courses import (
     write_master,
 )
 
-from grader import batch, engine
+from grader import batch, engine, judge, staleness
 from grader.errors import UserError
 from grader.gradebook import open_gradebook
 from grader.locks import lab_lock
@@ -134,6 +134,32 @@ def test_a_broken_check_is_a_grader_error_and_never_a_zero(judged, fault):
     assert automatic(standing) == {"square_check": None, "mean_check": 2, "hypotenuse_check": 4}
 
 
+def test_a_check_that_never_returns_is_a_grader_error_and_the_rest_is_graded(judged, monkeypatch):
+    monkeypatch.setattr(judge, "CHECK_SECONDS", 1)
+    configure(judged.folder, "c.Execute.timeout = 3")
+    write_master(judged.folder, judged_cells(expected="next(x for x in iter(int, 1) if x)"))
+    standing = judged.grade(students=["right"])["right"]
+    assert standing.status is Status.GRADER_ERROR
+    assert automatic(standing) == {"square_check": None, "mean_check": 2, "hypotenuse_check": 4}
+
+
+def test_a_checks_time_limit_leaves_out_the_students_code(judged, monkeypatch):
+    monkeypatch.setattr(judge, "CHECK_SECONDS", 1)
+    configure(judged.folder, "c.Execute.timeout = 3")
+    write_master(judged.folder, judged_cells(inputs="[3, 4, 5, 6]"))
+    slow = "import time\ndef square(x):\n    time.sleep(x > 2)\n    return x * x"
+    judged.hand_in("slow", Paper(judged.lab).write("square", slow))
+    assert automatic(judged.grade(students=["slow"])["slow"])["square_check"] == 1
+
+
+def test_correcting_an_unclear_timestamp_lifts_the_review(plain):
+    stamp = plain.hand_in("a", Paper(plain.lab)).with_name("timestamp.txt")
+    stamp.write_text("soon after lunch")
+    assert plain.grade()["a"].status is Status.NEEDS_REVIEW
+    stamp.write_text("2026-01-15 12:00:00 UTC")
+    assert plain.grade()["a"].status is Status.GRADED
+
+
 def test_a_setup_cell_that_fails_for_everyone_is_a_grader_error(plain):
     plain.hand_in("a", Paper(plain.lab))
     cells = plain_cells()
@@ -191,7 +217,7 @@ def test_what_is_stale_is_decided_by_content(plain, monkeypatch):
     assert set(stale().values()) == {"changed master"}
     configure(plain.folder, "c.Grader.seed = 5")
     assert set(stale().values()) == {"changed seed"}
-    monkeypatch.setattr(batch, "package_set", lambda: "upgraded")
+    monkeypatch.setattr(staleness, "package_set", lambda: "upgraded")
     assert set(stale().values()) == {"changed packages"}
 
 

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.values.calls import Answerer, Asker, Message
+from grader.values.calls import Answerer, Ask, Asker
 from grader.verdicts import PASSED, AnswerFailed, Outcome, Verdict
 
 Check = Callable[..., object]
@@ -103,7 +103,7 @@ def current() -> Trial:
         raise RuntimeError("`expect` works only inside a function decorated with @check") from None
 
 
-def run_check(function: Check, send: Callable[[Message], Message], terms: Terms) -> Verdict:
+def run_check(function: Check, send: Ask, terms: Terms) -> Verdict:
     """Run one check against the notebook that `send` reaches."""
     trial = Trial(terms, np.random.SeedSequence([terms.seed, zlib.crc32(function.__name__.encode())]))
     token = _trial.set(trial)

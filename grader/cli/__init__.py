@@ -1,5 +1,7 @@
 """The `grader` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -40,6 +42,9 @@ for heading, modules in {
 def main() -> None:
     # jsonschema would spend a second building this optional grammar, which no notebook schema uses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    # Most objects come from imports and last to the end, so the collector's usual pace is wasted on them.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except UserError as error:

@@ -6,14 +6,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from grader.runner.child import Child, Died
 from grader.runner.host import RunnerError, WarmProcess
 from grader.runner.limits import MB
 from grader.runner.outputs import CUT
+from grader.values.calls import Message
 
-Message = dict[str, Any]
 OUT_OF_TIME = "notebook time"
 
 

@@ -16,6 +16,7 @@ from grader.values.simple import Function, Table
 from grader.verdicts import AnswerFailed
 
 Message = dict[str, Any]
+Ask = Callable[[Message], Message]  # delivers a request, and returns the reply
 
 
 class Answerer:
@@ -91,7 +92,7 @@ def _global_streams(seed: int) -> Iterator[None]:
 class Asker:
     """The check's end. `send` delivers a request to an `Answerer` and returns the reply."""
 
-    def __init__(self, send: Callable[[Message], Message], rng: np.random.Generator) -> None:
+    def __init__(self, send: Ask, rng: np.random.Generator) -> None:
         self.send = send
         self.rng = rng
 
