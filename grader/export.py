@@ -10,12 +10,12 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
 def score_table(lab: Lab, standings: list[Standing]) -> list[list[str]]:
-    """What was not decided is empty, never 0."""
+    """What was not decided, or is in doubt, is empty, never 0."""
     cells = [(notebook.name, cell.grade_id) for notebook, cell in lab.graded()]
     uses = Counter([*_COLUMNS, *(grade_id for _, grade_id in cells)])
     titles = [grade_id if uses[grade_id] == 1 else f"{notebook}/{grade_id}" for notebook, grade_id in cells]
     rows = [[*_COLUMNS, *map(_as_text, titles)]]
-    for standing in standings:
+    for standing in map(Standing.without_doubts, standings):
         scores = {(mark.notebook, mark.cell.grade_id): mark.score for mark in standing.marks}
         figures = [standing.score, standing.max_score, *map(scores.get, cells)]
         rows.append([_as_text(standing.student), standing.status, *map(number, figures)])

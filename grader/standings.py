@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -14,11 +14,15 @@ from grader.deadlines import due_date, late_notes, refresh_penalties
 from grader.errors import UserError
 from grader.gradebook import open_gradebook
 from grader.lab import Cell, Lab
-from grader.results import Note
+from grader.receipts import TIMESTAMP_FILE
+from grader.results import CellKey, Note
 from grader.scores import per_student
 from grader.submission import submission_digest
 from grader.tables import Record, read_records
 from grader.verdicts import Outcome, Status, Verdict
+
+# How the reasons for review begin that are about which work counts and when it came, not about its checks.
+_NO_BEARING_ON_CHECKS = ("Several versions", TIMESTAMP_FILE)
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Mark:
     by_hand: bool = False
     verdict: Verdict | None = None
     comment: str = ""
+    in_doubt: bool = False  # points were lost, perhaps not by the student's fault, and nobody has looked yet
 
 
 @dataclass
@@ -45,11 +50,21 @@ class Standing:
     timestamp: datetime | None = None
     seconds_late: float = 0
     penalty: float = 0
-    score: float | None = None  # after the penalty; None unless every cell has a score that stands
+    score: float | None = None  # after the penalty; None unless every cell has a score
+    comments: dict[CellKey, str] = field(default_factory=dict)  # also on answers that carry no points
 
     @property
     def finished(self) -> bool:
         return self.status is Status.GRADED
+
+    @property
+    def in_doubt(self) -> bool:
+        return any(mark.in_doubt for mark in self.marks)
+
+    def without_doubts(self) -> "Standing":
+        """For a table or a page, where a score in doubt would be taken for a real zero."""
+        marks = [replace(mark, score=None) if mark.in_doubt else mark for mark in self.marks]
+        return replace(self, marks=marks, score=None, penalty=0) if self.in_doubt else self
 
 
 def standings(course: Course, lab: Lab, students: Collection[str] | None = None) -> list[Standing]:
@@ -104,10 +119,12 @@ class _Sheet:
         self.grades = {
             tuple(row[:3]): row[3:] for row in connection.execute(per_student(grade, lab.name, *columns))
         }
-        comments = per_student(api.Comment, lab.name, api.Comment.comment).where(
-            api.Comment.comment.is_not(None)
-        )
-        self.comments = {tuple(row[:3]): row[3] for row in connection.execute(comments)}
+        self.comments: dict[str, dict[CellKey, str]] = defaultdict(dict)
+        written = api.Comment.manual_comment
+        for student, name, grade_id, text in connection.execute(
+            per_student(api.Comment, lab.name, written).where(written != "")
+        ):
+            self.comments[student][name, grade_id] = text
         self.notebooks: dict[str, list[Any]] = defaultdict(list)
         submitted, notebook = api.SubmittedAssignment, api.SubmittedNotebook
         for row in connection.execute(
@@ -143,7 +160,11 @@ class _Sheet:
         if flagged and not record.review_notes:
             standing.notes.append(Note("Staff flagged this in formgrader for another look.", review=True))
         standing.notes += [late] if late else []
-        standing.marks = [self.mark(standing, record, mark) for mark in standing.marks]
+        standing.comments = self.comments[standing.student]
+        suspect = flagged and not all(
+            note.text.startswith(_NO_BEARING_ON_CHECKS) for note in record.review_notes
+        )
+        standing.marks = [self.mark(standing, record, mark, suspect) for mark in standing.marks]
         standing.penalty = sum(row.late_submission_penalty or 0 for row in rows)
         unscored = [mark for mark in standing.marks if mark.score is None]
         if not unscored:
@@ -155,7 +176,7 @@ class _Sheet:
         else:
             standing.status = Status.NEEDS_MARKING if unscored else Status.GRADED
 
-    def mark(self, standing: Standing, record: Record, blank: Mark) -> Mark:
+    def mark(self, standing: Standing, record: Record, blank: Mark, suspect: bool) -> Mark:
         cell, key = blank.cell, (standing.student, blank.notebook, blank.cell.grade_id)
         automatic, manual, extra, needs_look = self.grades.get(key, (None, None, None, True))
         verdict = record.verdicts.get(key[1:])
@@ -169,7 +190,9 @@ class _Sheet:
         if doubt:
             standing.notes.append(Note(f"{cell.grade_id}: {doubt}.", review=True))
         total = None if score is None else score + (extra or 0)
-        return Mark(blank.notebook, cell, total, manual is not None, verdict, self.comments.get(key, ""))
+        in_doubt = suspect and manual is None and score is not None and score < (cell.points or 0)
+        comment = standing.comments.get(key[1:], "")
+        return Mark(blank.notebook, cell, total, manual is not None, verdict, comment, in_doubt)
 
 
 def accept(course: Course, lab: Lab, student: str) -> None:

@@ -17,7 +17,7 @@ from grader.verdicts import Outcome, Status
 _NEXT_STEP = {
     Status.GRADER_ERROR: "Correct the cause shown above, then run `grader grade {lab}` again.",
     Status.UNREADABLE: "Put a readable notebook in submitted/STUDENT/{lab}/, then grade again.",
-    Status.NEEDS_REVIEW: "Look in formgrader (`grader lab`), then run `grader accept {lab} STUDENT`.",
+    Status.NEEDS_REVIEW: "See the reasons above. Once you have looked, `grader accept {lab} STUDENT`.",
     Status.NEEDS_MARKING: "Mark the written answers in formgrader (`grader lab`).",
     Status.MISSING: "They handed nothing in; `grader status {lab}` lists them.",
     Status.GRADED: "Next: `grader feedback {lab}`, `grader report {lab}`, `grader export {lab}`.",
@@ -61,6 +61,7 @@ def print_standings(lab: Lab, standings: list[Standing], everyone: bool = False)
                 broken.setdefault(f"{mark.cell.grade_id}: {mark.verdict.detail}", []).append(standing.student)
         if everyone or standing.notes:
             score = "" if standing.score is None else f", {standing.score:g} of {standing.max_score:g}"
+            score += " if accepted as it stands" if score and standing.in_doubt else ""
             say(f"{standing.student}: {standing.status}{score}", "bold" if standing.notes else "")
             for note in standing.notes:
                 say(f"  {note.text}", "yellow" if note.review else "")

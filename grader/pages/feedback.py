@@ -2,28 +2,22 @@
 
 import json
 import os
-from collections import defaultdict
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import timedelta, tzinfo
 from pathlib import Path
-
-from nbgrader.api import Comment
 
 from grader.course import Course
 from grader.deadlines import course_zone
 from grader.errors import UserError
 from grader.exchange import SECRET_FILE
 from grader.files import write_whole
-from grader.gradebook import open_gradebook
 from grader.lab import Lab, Notebook
 from grader.master import load_lab
 from grader.pages.markup import render
 from grader.pages.shown import shown_cells
 from grader.pages.titles import titles
 from grader.receipts import TIMESTAMP_FILE
-from grader.results import CellKey
-from grader.scores import per_student
 from grader.standings import Standing, standings
 from grader.terminal import progress
 from grader.times import show_length, show_time
@@ -39,11 +33,11 @@ def write_feedback(course: Course, lab_name: str) -> list[Path]:
 
 def write_pages(course: Course, lab: Lab, everyone: Collection[Standing]) -> dict[str, list[Path]]:
     """Each student's pages. One who has no result gets none, and loses any that were written earlier."""
-    zone, comments = course_zone(course), _comments(course, lab)
+    zone = course_zone(course)
     written = {}
     for standing in progress(everyone, "Writing feedback"):
         pages = {
-            f"{notebook.name}.html": _page(course, lab, notebook, standing, comments[standing.student], zone)
+            f"{notebook.name}.html": _page(course, lab, notebook, standing.without_doubts(), zone)
             for notebook in (lab.notebooks if _has_result(standing) else ())
         }
         folder = course.folder("feedback", lab.name, standing.student)
@@ -64,24 +58,7 @@ def _has_result(standing: Standing) -> bool:
     return decided or standing.status in (Status.GRADED, Status.NEEDS_MARKING)
 
 
-def _comments(course: Course, lab: Lab) -> dict[str, dict[CellKey, str]]:
-    """What TAs wrote, also on answers whose points are with their checks."""
-    found: dict[str, dict[CellKey, str]] = defaultdict(dict)
-    query = per_student(Comment, lab.name, Comment.manual_comment).where(Comment.manual_comment != "")
-    with open_gradebook(course) as gradebook:
-        for student, notebook, grade_id, text in gradebook.db.execute(query):
-            found[student][notebook, grade_id] = text
-    return found
-
-
-def _page(
-    course: Course,
-    lab: Lab,
-    notebook: Notebook,
-    standing: Standing,
-    comments: dict[CellKey, str],
-    zone: tzinfo | None,
-) -> bytes:
+def _page(course: Course, lab: Lab, notebook: Notebook, standing: Standing, zone: tzinfo | None) -> bytes:
     path = course.folder("autograded", lab.name, standing.student) / f"{notebook.name}.ipynb"
     try:
         cells = json.loads(path.read_bytes())["cells"]
@@ -94,7 +71,6 @@ def _page(
         lab=lab,
         notebook=notebook,
         standing=standing,
-        comments=comments,
         titles=titles(lab),
         marks={mark.cell.grade_id: mark for mark in marks},
         cells=shown_cells(lab, notebook, cells, course.folder("submitted", lab.name, standing.student)),

@@ -53,7 +53,7 @@ class Item:
 
 def write_report(course: Course, lab_name: str) -> Path:
     lab = load_lab(course, lab_name)
-    everyone = standings(course, lab)
+    everyone = [standing.without_doubts() for standing in standings(course, lab)]
     statuses = Counter(standing.status for standing in everyone)
     page = render(
         "report.html",
