@@ -155,3 +155,11 @@ def test_unclear_commands_are_refused(room):
     assert "Say how long" in refusal(room, "extend", "lab", "day")
     assert "anyway" in refusal(room, "extend", "lab", "day", "--until", "2026-01-01 12:00 UTC")
     assert "one of --at" in refusal(room, "late", "lab", "day")
+
+
+def test_excusing_lateness_never_shortens_an_extension(room):
+    configure(room.folder, *POLICY)
+    run(room, "extend", "lab", "day", "--days", 3)
+    run(room, "late", "lab", "day", "--on-time")
+    hand_in(room, "day", "18 12:00:00")
+    assert totals(room)["day"] == 5
