@@ -111,12 +111,22 @@ def _record_times(course: Course, session: Session, lab_name: str) -> None:
     changed = []
     for key, student, before in session.execute(rows.where(Assignment.name == lab_name)).all():
         path = course.folder("submitted", lab_name, student) / TIMESTAMP_FILE
-        with suppress(UserError, OSError):  # grading flags one that cannot be read
+        with suppress(UserError, OSError):  # `has_unclear_time` puts it under review
             time = read_timestamp(path, course) if path.parent.is_dir() and not path.is_symlink() else before
             if time != before:
                 changed.append({"id": key, "timestamp": time})
     if changed:
         session.execute(update(submission), changed)
+
+
+def has_unclear_time(course: Course, lab_name: str, student: str) -> bool:
+    path = course.folder("submitted", lab_name, student) / TIMESTAMP_FILE
+    try:
+        if not path.is_symlink():
+            read_timestamp(path, course)
+    except (UserError, OSError):
+        return True
+    return False
 
 
 def late_notes(course: Course, lab_name: str) -> dict[str, Note]:

@@ -10,7 +10,7 @@ from nbgrader import api
 from sqlalchemy import select, update
 
 from grader.course import PRACTICE_PREFIX, Course
-from grader.deadlines import due_date, late_notes, refresh_penalties
+from grader.deadlines import due_date, has_unclear_time, late_notes, refresh_penalties
 from grader.errors import UserError
 from grader.gradebook import open_gradebook
 from grader.lab import Cell, Lab
@@ -90,7 +90,7 @@ def standings(course: Course, lab: Lab, students: Collection[str] | None = None)
             standing.status = Status.NEEDS_REVIEW
             standing.notes = [Note(f"{change} Staff run `grader grade {lab.name}`.", review=True)]
         elif record:
-            sheet.fill(standing, record, late.get(student))
+            sheet.fill(standing, record, late.get(student), has_unclear_time(course, lab.name, student))
         found.append(standing)
     return found
 
@@ -103,6 +103,15 @@ def _change_since(record: Record | None, course: Course, lab: Lab, student: str)
     if record.basis["submission"] != submission_digest(folder, course.directory.ignore):
         return "The submission has changed since it was graded."
     return "The lab has changed since this was graded." if record.basis["master"] != lab.digest else ""
+
+
+def _with_time_note(notes: list[Note], unclear_time: bool) -> list[Note]:
+    """Editing the timestamp makes no result stale, so what grading said of it may be out of date."""
+    others = [note for note in notes if not note.text.startswith(TIMESTAMP_FILE)]
+    if unclear_time and others == notes:
+        text = f"{TIMESTAMP_FILE} no longer holds a clear time. Staff set it with `grader late --at`."
+        return [*notes, Note(text, review=True)]
+    return notes if unclear_time else others
 
 
 class _Sheet:
@@ -144,7 +153,7 @@ class _Sheet:
         marks = [Mark(notebook.name, cell) for notebook, cell in self.lab.graded()]
         return Standing(student, first, last, email, lms_id, self.lab.max_score, marks)
 
-    def fill(self, standing: Standing, record: Record, late: Note | None) -> None:
+    def fill(self, standing: Standing, record: Record, late: Note | None, unclear_time: bool) -> None:
         rows = self.notebooks[standing.student]
         flagged = any(row.flagged for row in rows)
         # Lowering the flag is how a TA says that they have looked.
@@ -159,7 +168,7 @@ class _Sheet:
             return
         if flagged and not record.review_notes:
             standing.notes.append(Note("Staff flagged this in formgrader for another look.", review=True))
-        standing.notes += [late] if late else []
+        standing.notes = _with_time_note(standing.notes, unclear_time) + ([late] if late else [])
         standing.comments = self.comments[standing.student]
         suspect = flagged and not all(
             note.text.startswith(_NO_BEARING_ON_CHECKS) for note in record.review_notes

@@ -163,3 +163,15 @@ def test_excusing_lateness_never_shortens_an_extension(room):
     run(room, "late", "lab", "day", "--on-time")
     hand_in(room, "day", "18 12:00:00")
     assert totals(room)["day"] == 5
+
+
+def test_a_timestamp_is_judged_as_it_is_now(room):
+    configure(room.folder, *POLICY)
+    hand_in(room, "day", "15 or so")
+    hand_in(room, "new", "15 or so")
+    before = room.grade()
+    assert before["day"].status == before["new"].status == "needs review"
+    run(room, "late", "lab", "day", "new", "--at", "2026-01-17 12:00")
+    for student in ("day", "new"):
+        standing = room.standings()[student]
+        assert (standing.status, standing.score, standing.notes) == ("graded", 4, [])
