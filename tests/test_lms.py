@@ -317,3 +317,10 @@ def test_plain_export(plain):
         [name, "8", "1", "0", "4"] for name in ("'=1+1", "a,b")
     ]
     assert rows[2] == ["absent", "missing", "", "8", "", "", "", ""]
+
+
+def test_canvas_copies_of_numbered_notebooks_stay_apart(plain):
+    write_master(plain.folder, plain_cells(), notebook="lab-2")
+    files = {"a_1_10_lab-1.ipynb": "first", "a_1_11_lab-2-1.ipynb": "second"}
+    run(plain, "collect", "lab", download(plain, files))
+    assert (submitted(plain, "a-1"), submitted(plain, "a-1", "lab-2.ipynb")) == (b"first", b"second")

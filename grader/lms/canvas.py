@@ -99,5 +99,9 @@ def score_column(sheet: Sheet, lab_name: str, title: str | None) -> int:
 
 def _original_name(name: str, context: Context) -> PurePosixPath:
     """Canvas turns a second upload of lab.ipynb into lab-1.ipynb."""
-    plain = re.sub(r"(-\d+)+(?=\.ipynb$)", "", name)
-    return PurePosixPath(plain if plain in context.notebooks and name not in context.notebooks else name)
+    originals = [
+        notebook
+        for notebook in context.notebooks
+        if re.fullmatch(rf"{re.escape(notebook.removesuffix('.ipynb'))}(-\d+)*\.ipynb", name)
+    ]
+    return PurePosixPath(max(originals, key=len, default=name))  # the lab may have a lab-2.ipynb of its own
