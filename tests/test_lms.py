@@ -324,3 +324,10 @@ def test_canvas_copies_of_numbered_notebooks_stay_apart(plain):
     files = {"a_1_10_lab-1.ipynb": "first", "a_1_11_lab-2-1.ipynb": "second"}
     run(plain, "collect", "lab", download(plain, files))
     assert (submitted(plain, "a-1"), submitted(plain, "a-1", "lab-2.ipynb")) == (b"first", b"second")
+
+
+def test_before_due_keeps_the_time_of_work_that_is_handed_in_again_late(room):
+    run(room, "collect", "lab", download(room, {"a_1_10_lab.ipynb": worth(room, 7)}))
+    again = download(room, {"a_LATE_1_11_lab-1.ipynb": worth(room, 7)})
+    assert "Late" not in run(room, "collect", "lab", again, "--before-due").stdout
+    assert "Canvas marked this late" in run(room, "collect", "lab", again).stdout

@@ -73,7 +73,8 @@ class Filer:
         if current is None:
             change = Change.NEW
         elif current.receipt.digest == best.receipt.digest:
-            change = _update_details(folder, current, best, self._insist)
+            stands = _comes_too_late(best, current, cutoff) and not self._insist
+            change = Change.UNCHANGED if stands else _update_details(folder, current, best, self._insist)
         elif self._insist or _supersedes(best, current, cutoff, _is_kept(kept, best)):
             change = Change.REPLACED
         else:
@@ -150,6 +151,11 @@ class Filer:
 def _merit(version: _Version, cutoff: datetime | None) -> tuple[bool, bool]:
     late = version.time > cutoff if version.time and cutoff else version.receipt.marked_late
     return version.has_notebook, cutoff is not None and not late
+
+
+def _comes_too_late(new: _Version, current: _Version, cutoff: datetime | None) -> bool:
+    """Whether `new` is late, and `current` is known to have been on time."""
+    return not current.receipt.doubt and _merit(new, cutoff)[1] < _merit(current, cutoff)[1]
 
 
 def _age(version: _Version, rivals: list[_Version]) -> tuple[datetime, int]:
