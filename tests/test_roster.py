@@ -153,3 +153,14 @@ def test_joining_keeps_the_id_that_has_grades(plain):
     }
     assert people(plain)["samename-102"] == ("Name", "Same", "same2@example.edu", "102")
     assert "samename-102: until Fri 2026-01-16" in run(plain, "due", "lab").stdout
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("last name,first name\nSum,Given\nTotal,1\n", (None, "Given", "Sum", None)),
+        ("id\nsum2\nTotal 1\n", ("sum2", "", "", None)),
+    ],
+)
+def test_a_student_is_not_taken_for_a_total(tmp_path, content, expected):
+    assert read(tmp_path, content) == [expected]

@@ -14,7 +14,7 @@ from grader.lms.people import KINDS, LOGIN, NUMBER, ROSTER, Person, name_words, 
 from grader.lms.sheets import FULL, Row, Sheet, read_sheet
 from grader.lms.students import Students
 
-_FOOTER = re.compile(r"#|(?:grand )?(?:total|sum|count)s?\s*(?::|\d|$)", re.IGNORECASE)
+_FOOTER = re.compile(r"(?:grand )?(?:total|sum|count)s?(?:\s*:|\s+\d|$)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ def read_roster(path: Path) -> tuple[list[Person], list[str]]:
     for row, person in rows:
         filled = [cell.strip() for cell in row.cells if cell.strip()]
         remark = len(filled) == 1 < len(sheet.header) and " " in filled[0] and not person.name
-        if remark or _FOOTER.match(filled[0]) or not name_words(person.label):
+        if remark or _is_footer(filled) or not name_words(person.label):
             notes.append(
                 f"{path}, line {row.line}: skipped, as it names no student: {' '.join(filled)[:60]!r}"
             )
@@ -72,6 +72,12 @@ def read_roster(path: Path) -> tuple[list[Person], list[str]]:
             )
             raise sheet.refusal(row, cause)
     return people, notes
+
+
+def _is_footer(filled: list[str]) -> bool:
+    """Sum is also a surname, which words follow rather than figures."""
+    figures = not any(cell[0].isalpha() for cell in filled[1:])
+    return filled[0].startswith("#") or (figures and bool(_FOOTER.match(filled[0])))
 
 
 def _plain_people(sheet: Sheet) -> list[tuple[Row, Person]]:
