@@ -77,14 +77,22 @@ def publish_feedback(course: Course, lab_name: str, pages: dict[str, list[Path]]
             places = _feedback_names(course.folder("submitted", lab_name, student))
             if own_pages and not places:
                 unreached.append(student)
-            by_notebook = {page.stem: page for page in own_pages}
+            paired = _paired(list(places), own_pages) if own_pages else {}
             for notebook, name in places.items():
-                if own_pages:
-                    page = by_notebook.get(notebook, own_pages[0])
-                    write_whole(Path(step.dest_path, name), page, 0o644)
+                if paired:
+                    write_whole(Path(step.dest_path, name), paired[notebook], 0o644)
                 else:
                     Path(step.dest_path, name).unlink(missing_ok=True)
     return unreached
+
+
+def _paired(notebooks: list[str], pages: list[Path]) -> dict[str, Path]:
+    """A page for each notebook handed in. However they were renamed, none repeats while another is left."""
+    paired = {page.stem: page for page in pages if page.stem in notebooks}
+    for name in sorted(set(notebooks) - paired.keys()):
+        left = [page for page in pages if page not in paired.values()]
+        paired[name] = max(left or pages, key=lambda page: len(page.stem) if page.stem in name else 0)
+    return paired
 
 
 def _feedback_names(submitted: Path) -> dict[str, str]:

@@ -98,6 +98,19 @@ def test_feedback_reaches_a_renamed_notebook_and_can_be_taken_back(course):
     assert list(posted.iterdir()) == []
 
 
+def test_each_page_arrives_when_several_notebooks_were_renamed(course):
+    (course.root / "release/lab/more.ipynb").write_text("released")
+    publish(course, "lab")
+    student_step(course, "first", default.ExchangeFetchAssignment)
+    folder = course.root.parent / "first/lab"
+    (folder / "more.ipynb").rename(folder / "Copy of more.ipynb")
+    student_step(course, "first", default.ExchangeSubmit)
+    [page] = collect_with_page(course, "first")
+    page.with_stem("more").write_text("the second page")
+    publish_feedback(course, "lab", {"first": [page, page.with_stem("more")]})
+    assert fetched_feedback(course, "first") == {"for first", "the second page"}
+
+
 def as_user(student, action):
     def run():
         os.setgroups([])
