@@ -1,5 +1,7 @@
 """From each LMS's download, through grading, to the upload sheet."""
 
+import re
+import zipfile
 from datetime import datetime
 
 import pytest
@@ -22,7 +24,6 @@ from downloads import (
 
 from grader.deadlines import read_timestamp
 from grader.gradebook import open_gradebook
-from grader.receipts import feedback_path
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (40),Lab 1: Arithmetic (41),Current Score
@@ -75,6 +76,14 @@ def filled(sheet, column, values):
     return rows
 
 
+def feedback_archive(room):
+    """Each name in the archive, with the total on its page."""
+    run(room, "feedback", "lab", "--archive", "back.zip")
+    with zipfile.ZipFile(room.folder / "back.zip") as archive:
+        pages = {name: archive.read(name).decode() for name in archive.namelist()}
+    return {name: re.search(r'id="total">\s*<b>(.*?)<', page)[1] for name, page in pages.items()}
+
+
 def test_canvas_from_download_to_upload(room):
     sheet = save(room, "gradebook.csv", CANVAS)
     run(room, "roster", sheet)
@@ -94,7 +103,6 @@ def test_canvas_from_download_to_upload(room):
     run(room, "collect", "lab", first)
     assert (submitted(room, "zeleve"), earlier(room, "zeleve")) == (worth(room, 7), [worth(room, 1)])
     assert people(room)["zeleve"] == ("Zoë", "Élève", None, "101")
-    assert feedback_path(room.course, "lab", "zeleve", "lab.html") == "élèvezoë_101_5009_lab.html"
 
     room.grade()
     done = run(room, "export", "lab", "--canvas", sheet)
@@ -106,6 +114,12 @@ def test_canvas_from_download_to_upload(room):
     run(room, "collect", "lab", first)
     done = run(room, "export", "lab", "--canvas", sheet)
     assert table(done.stdout) == filled(CANVAS, 6, {2: "7", 3: "3", 4: "4", 5: "6"})
+    assert feedback_archive(room) == {
+        "élèvezoë_101_5009_lab.html": "7",
+        "samename_102_5002_lab.html": "3",
+        "samename_LATE_103_5003_lab.html": "4",
+        "commajrsecond_104_5004_lab.html": "6",
+    }
 
 
 def moodle_files(room):
@@ -130,6 +144,10 @@ def test_moodle_from_download_to_upload(room):
     done = run(room, "export", "lab", "--moodle", sheet)
     assert table(done.stdout) == filled(MOODLE, 4, {1: "7", 2: "3", 3: "4", 4: "6"})
     assert "Always Absent" in done.stderr
+    totals = {"Zoë Élève_11": "7", "Name Same_12": "3", "Name Same_13": "4", "Second Comma, Jr._14": "6"}
+    assert feedback_archive(room) == {
+        f"{owner}_assignsubmission_file_/lab.html": total for owner, total in totals.items()
+    }
 
 
 def test_moodle_work_without_times_waits_for_the_worksheet(room):

@@ -30,7 +30,8 @@ def read_download(entries: list[Entry], context: Context) -> Download:
         participant = found["participant"]
         if participant not in attempts:
             person = Person.named(found["name"], {lab_kind(context.lab_name): participant})
-            prefix = f"{found['name']}_{participant}_assignsubmission_file/"
+            # Moodle before 4.1 needs the last underscore, and later ones accept it.
+            prefix = f"{found['name']}_{participant}_assignsubmission_file_/"
             attempts[participant] = Attempt(person, doubt=NO_TIME, prefix=prefix)
         download.add(attempts[participant], PurePosixPath(found["file"], *parts[depth + 1 :]), entry)
     download.attempts = list(attempts.values())
