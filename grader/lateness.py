@@ -52,11 +52,11 @@ def settle(
         due = due_date(session, lab_name)
         extensions = sync_extensions(session, lab_name, due)
         for student, folder in folders.items():
+            own = due and due + extensions.get(student, timedelta())
             if time:
                 write_timestamp(folder, time)
-            elif due and (stamped := read_timestamp(folder / TIMESTAMP_FILE, course)):
-                if stamped > due + extensions.get(student, timedelta()):
-                    grant(session, lab_name, student, Extension(until=stamped))  # the true time is kept
+            elif own and (stamped := read_timestamp(folder / TIMESTAMP_FILE, course)) and stamped > own:
+                grant(session, lab_name, student, Extension(until=stamped))  # the true time is kept
             if receipt := read_receipt(folder):
                 replace(receipt, settled=True).write(folder)
         refresh_penalties(course, gradebook, lab_name)
