@@ -5,7 +5,7 @@ import zipfile
 from datetime import datetime
 
 import pytest
-from courses import configure, plain_cells, prose, write_master
+from courses import Paper, configure, plain_cells, prose, write_master
 from downloads import (
     DUE,
     POLICY,
@@ -326,6 +326,7 @@ def test_plain_export(plain):
     write_master(plain.folder, plain_cells()[:5], notebook="more")
     for student in ("=1+1", "a,b"):
         plain.hand_in(student, worth(plain, 5))
+        plain.hand_in(student, Paper(plain.lab, "more"), "more.ipynb")
     run(plain, "roster", save(plain, "roster.csv", "id\nabsent\n"))
     plain.grade()
     header, *rows = table(run(plain, "export", "lab").stdout)
