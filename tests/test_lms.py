@@ -188,6 +188,17 @@ def test_another_assignments_worksheet_or_a_groups_number_gets_no_score(plain):
     )
 
 
+def test_the_right_moodle_download_puts_a_wrong_one_right(room):
+    wrong = {re.sub(r"_1(\d_)", r"_2\1", name): "another lab" for name in moodle_files(room)}
+    other = save(room, "other.csv", MOODLE.replace("Participant 1", "Participant 2"))
+    run(room, "collect", "lab", download(room, wrong), "--worksheet", other)
+    sheet = save(room, "worksheet.csv", MOODLE)
+    run(room, "collect", "lab", download(room, moodle_files(room)), "--worksheet", sheet, "--replace")
+    assert set(room.grade()) == {"zeleve", "same1", "same2", "comma"}
+    done = run(room, "export", "lab", "--moodle", sheet)
+    assert table(done.stdout) == filled(MOODLE, 4, {1: "1", 2: "3", 3: "4", 4: "6"})
+
+
 def blackboard_files(room):
     files = {}
     for login, name, moment, points in [

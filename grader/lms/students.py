@@ -78,8 +78,11 @@ class Students:
             )
         return found.pop()
 
-    def match(self, people: Sequence[Person]) -> dict[Person, str]:
-        """No two of `people` get the same student. Those who match nobody are left out."""
+    def match(self, people: Sequence[Person], renumber: bool = False) -> dict[Person, str]:
+        """No two of `people` get the same student. Those who match nobody are left out.
+
+        With `renumber`, a lasting key counts although the person's number for the lab has changed.
+        """
         matched: dict[Person, str] = {}
         taken: set[str] = set()
 
@@ -93,13 +96,12 @@ class Students:
         kinds = [*lab_kinds, *KINDS]
         for rank, kind in enumerate(kinds):
             holding = [person for person in people if kind in person.keys and person not in matched]
+            trusted = kinds[len(lab_kinds) if renumber else 0 : rank]
             if kind in _ID_KINDS:
                 for person in holding:
-                    claim(
-                        person, [person.keys[kind]] if person.keys[kind] in self.known else [], kinds[:rank]
-                    )
+                    claim(person, [person.keys[kind]] if person.keys[kind] in self.known else [], trusted)
             for person in holding:
-                claim(person, self._holding(kind, person.keys[kind]), kinds[:rank])
+                claim(person, self._holding(kind, person.keys[kind]), trusted)
         for person in people:
             similar = {student for handle in _handles(person) for student in self._by_handle[handle]}
             claim(person, [s for s in similar if person.could_be_called(self.known[s])], kinds)
@@ -115,7 +117,7 @@ class Students:
     def enrol(self, people: Sequence[Person], overwrite: bool) -> dict[Person, str]:
         """Adds whoever is new. Names and emails already known change only with `overwrite`."""
         _KEYS.create(self._session.connection(), checkfirst=True)
-        matched = self.match(people)
+        matched = self.match(people, renumber=True)
         used = {student.casefold() for student in self._rows}
         for person in people:
             if person not in matched:
@@ -186,7 +188,7 @@ class Students:
             if column := {EMAIL: "email", LMS: "lms_user_id"}.get(kind):
                 if overwrite or not getattr(row, column):
                     setattr(row, column, value)
-            elif overwrite or kind not in self._stored[student]:
+            elif overwrite or is_lab_kind(kind) or kind not in self._stored[student]:
                 self._store(student, kind, value)
 
     def _store(self, student: str, kind: str, value: str) -> None:
