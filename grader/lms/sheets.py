@@ -90,9 +90,8 @@ def plain_heading(text: str) -> str:
 def read_sheet(path: Path, typed: bool = False) -> Sheet:
     """`typed` allows spaces after separators, at the price of the cells' own leading spaces."""
     text = _decode(path)
-    delimiter, start = max(_candidate_headers(text, typed), key=lambda found: found[0], default=(0, ",", 0))[
-        1:
-    ]
+    candidates = _candidate_headers(text, typed)
+    _, delimiter, start = max(candidates, key=lambda found: found[0], default=(0, ",", 0))
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=typed, strict=True
     )
@@ -123,8 +122,10 @@ def write_rows(rows: list[list[str]]) -> str:
 
 def _decode(path: Path) -> str:
     refuse_oversize(path, path.stat().st_size, MAX_SHEET_BYTES)
+    if not (content := path.read_bytes()):
+        raise UserError(f"{path}: it has no rows. If `>` emptied it, download it again and write elsewhere.")
     # By the byte-order mark, or else the first of these that fits. Statistics misjudge a short list of names.
-    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup
+    text = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup
     if text is None or "\0" in text:
         raise UserError(f"{path}: it is not CSV text. In your spreadsheet, save it as CSV UTF-8.")
     return text
