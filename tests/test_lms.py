@@ -1,9 +1,11 @@
 """From each LMS's download, through grading, to the upload sheet."""
 
+import re
+import zipfile
 from datetime import datetime
 
 import pytest
-from courses import configure, plain_cells, prose, write_master
+from courses import Paper, configure, plain_cells, prose, write_master
 from downloads import (
     DUE,
     POLICY,
@@ -22,7 +24,6 @@ from downloads import (
 
 from grader.deadlines import read_timestamp
 from grader.gradebook import open_gradebook
-from grader.receipts import feedback_path
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (40),Lab 1: Arithmetic (41),Current Score
@@ -75,6 +76,14 @@ def filled(sheet, column, values):
     return rows
 
 
+def feedback_archive(room):
+    """Each name in the archive, with the total on its page."""
+    run(room, "feedback", "lab", "--archive", "back.zip")
+    with zipfile.ZipFile(room.folder / "back.zip") as archive:
+        pages = {name: archive.read(name).decode() for name in archive.namelist()}
+    return {name: re.search(r'id="total">\s*<b>(.*?)<', page)[1] for name, page in pages.items()}
+
+
 def test_canvas_from_download_to_upload(room):
     sheet = save(room, "gradebook.csv", CANVAS)
     run(room, "roster", sheet)
@@ -94,7 +103,6 @@ def test_canvas_from_download_to_upload(room):
     run(room, "collect", "lab", first)
     assert (submitted(room, "zeleve"), earlier(room, "zeleve")) == (worth(room, 7), [worth(room, 1)])
     assert people(room)["zeleve"] == ("Zoë", "Élève", None, "101")
-    assert feedback_path(room.course, "lab", "zeleve", "lab.html") == "élèvezoë_101_5009_lab.html"
 
     room.grade()
     done = run(room, "export", "lab", "--canvas", sheet)
@@ -106,6 +114,12 @@ def test_canvas_from_download_to_upload(room):
     run(room, "collect", "lab", first)
     done = run(room, "export", "lab", "--canvas", sheet)
     assert table(done.stdout) == filled(CANVAS, 6, {2: "7", 3: "3", 4: "4", 5: "6"})
+    assert feedback_archive(room) == {
+        "élèvezoë_101_5009_lab.html": "7",
+        "samename_102_5002_lab.html": "3",
+        "samename_LATE_103_5003_lab.html": "4",
+        "commajrsecond_104_5004_lab.html": "6",
+    }
 
 
 def moodle_files(room):
@@ -130,6 +144,10 @@ def test_moodle_from_download_to_upload(room):
     done = run(room, "export", "lab", "--moodle", sheet)
     assert table(done.stdout) == filled(MOODLE, 4, {1: "7", 2: "3", 3: "4", 4: "6"})
     assert "Always Absent" in done.stderr
+    totals = {"Zoë Élève_11": "7", "Name Same_12": "3", "Name Same_13": "4", "Second Comma, Jr._14": "6"}
+    assert feedback_archive(room) == {
+        f"{owner}_assignsubmission_file_/lab.html": total for owner, total in totals.items()
+    }
 
 
 def test_moodle_work_without_times_waits_for_the_worksheet(room):
@@ -168,6 +186,17 @@ def test_another_assignments_worksheet_or_a_groups_number_gets_no_score(plain):
     assert "lists nobody" in refusal(
         plain, "collect", "lab", archive, "--worksheet", save(plain, "o.csv", other)
     )
+
+
+def test_the_right_moodle_download_puts_a_wrong_one_right(room):
+    wrong = {re.sub(r"_1(\d_)", r"_2\1", name): "another lab" for name in moodle_files(room)}
+    other = save(room, "other.csv", MOODLE.replace("Participant 1", "Participant 2"))
+    run(room, "collect", "lab", download(room, wrong), "--worksheet", other)
+    sheet = save(room, "worksheet.csv", MOODLE)
+    run(room, "collect", "lab", download(room, moodle_files(room)), "--worksheet", sheet, "--replace")
+    assert set(room.grade()) == {"zeleve", "same1", "same2", "comma"}
+    done = run(room, "export", "lab", "--moodle", sheet)
+    assert table(done.stdout) == filled(MOODLE, 4, {1: "1", 2: "3", 3: "4", 4: "6"})
 
 
 def blackboard_files(room):
@@ -308,6 +337,7 @@ def test_plain_export(plain):
     write_master(plain.folder, plain_cells()[:5], notebook="more")
     for student in ("=1+1", "a,b"):
         plain.hand_in(student, worth(plain, 5))
+        plain.hand_in(student, Paper(plain.lab, "more"), "more.ipynb")
     run(plain, "roster", save(plain, "roster.csv", "id\nabsent\n"))
     plain.grade()
     header, *rows = table(run(plain, "export", "lab").stdout)
@@ -317,3 +347,17 @@ def test_plain_export(plain):
         [name, "8", "1", "0", "4"] for name in ("'=1+1", "a,b")
     ]
     assert rows[2] == ["absent", "missing", "", "8", "", "", "", ""]
+
+
+def test_canvas_copies_of_numbered_notebooks_stay_apart(plain):
+    write_master(plain.folder, plain_cells(), notebook="lab-2")
+    files = {"a_1_10_lab-1.ipynb": "first", "a_1_11_lab-2-1.ipynb": "second"}
+    run(plain, "collect", "lab", download(plain, files))
+    assert (submitted(plain, "a-1"), submitted(plain, "a-1", "lab-2.ipynb")) == (b"first", b"second")
+
+
+def test_before_due_keeps_the_time_of_work_that_is_handed_in_again_late(room):
+    run(room, "collect", "lab", download(room, {"a_1_10_lab.ipynb": worth(room, 7)}))
+    again = download(room, {"a_LATE_1_11_lab-1.ipynb": worth(room, 7)})
+    assert "Late" not in run(room, "collect", "lab", again, "--before-due").stdout
+    assert "Canvas marked this late" in run(room, "collect", "lab", again).stdout
