@@ -11,7 +11,7 @@ from sqlalchemy import create_engine
 from grader.autograded import GradedFolder
 from grader.conditions import Setup
 from grader.course import Course
-from grader.deadlines import refresh_penalties
+from grader.deadlines import handed_in, refresh_penalties
 from grader.engine import Engine, Options
 from grader.errors import Unreadable
 from grader.files import write_whole
@@ -25,7 +25,7 @@ from grader.receipts import TIMESTAMP_FILE
 from grader.repair import repair
 from grader.results import Note, Result
 from grader.scores import Change, Scores, ScoreWriter, automatic_scores, changes, stored_scores
-from grader.staleness import ONLY_THE_MASTER, Basis, current_bases, handed_in, why_stale
+from grader.staleness import ONLY_THE_MASTER, Basis, current_bases, why_stale
 from grader.submission import Submission, gather
 from grader.tables import Record, read_records
 from grader.terminal import progress
@@ -131,13 +131,13 @@ class _Batch:
         for result in progress(results, f"Grading {self.lab.name}", len(stale)) if stale else ():
             student = result.student
             earlier = self.earlier.get(student) or self.graded_by_nbgrader(student)
-            timestamp, is_clear = handed_in(self.course, self.lab, student)
+            timestamp, is_clear = handed_in(self.course, self.lab.name, student)
             if not is_clear:
                 result.notes.append(
                     Note(f"{TIMESTAMP_FILE} holds no clear time, so lateness is unknown.", True)
                 )
-            # After a failure, the answers that TAs marked are still the earlier ones.
-            answers = earlier.answers if result.failure and earlier else result.answers
+            # Marks outlive a failure and their cell's removal, so the answers that they were for do too.
+            answers = (earlier.answers if earlier else {}) | result.answers
             record = Record(
                 self.bases[student],
                 result.failure,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from nbgrader.api import Assignment, Grade, Gradebook, SubmittedAssignment, SubmittedNotebook
 from sqlalchemy import event, func, select, update
@@ -111,7 +112,7 @@ def _record_times(course: Course, session: Session, lab_name: str) -> None:
     changed = []
     for key, student, before in session.execute(rows.where(Assignment.name == lab_name)).all():
         path = course.folder("submitted", lab_name, student) / TIMESTAMP_FILE
-        with suppress(UserError, OSError):  # `has_unclear_time` puts it under review
+        with suppress(UserError, OSError):  # an unclear time is put under review
             time = read_timestamp(path, course) if path.parent.is_dir() and not path.is_symlink() else before
             if time != before:
                 changed.append({"id": key, "timestamp": time})
@@ -119,14 +120,17 @@ def _record_times(course: Course, session: Session, lab_name: str) -> None:
         session.execute(update(submission), changed)
 
 
-def has_unclear_time(course: Course, lab_name: str, student: str) -> bool:
+class HandedIn(NamedTuple):
+    time: datetime | None
+    is_clear: bool = True
+
+
+def handed_in(course: Course, lab_name: str, student: str) -> HandedIn:
     path = course.folder("submitted", lab_name, student) / TIMESTAMP_FILE
     try:
-        if not path.is_symlink():
-            read_timestamp(path, course)
+        return HandedIn(None if path.is_symlink() else read_timestamp(path, course))
     except (UserError, OSError):
-        return True
-    return False
+        return HandedIn(None, is_clear=False)
 
 
 def late_notes(course: Course, lab_name: str) -> dict[str, Note]:

@@ -106,7 +106,8 @@ class Hearing:
     def notes(self) -> list[Note]:
         """A cause needs a TA's eye only if it may have cost points."""
         lost_points = any(verdict != PASSED for verdict in self.verdicts.values())
-        return [replace(note, review=note.review and lost_points) for note in dict.fromkeys(self.causes)][:20]
+        notes = [replace(note, review=note.review and lost_points) for note in dict.fromkeys(self.causes)]
+        return sorted(notes, key=lambda note: not note.review)[:20]
 
     def _where(self) -> str:
         cell = self.steps[self.position].cell

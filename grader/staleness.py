@@ -1,35 +1,18 @@
 """Whose stored result is out of date, and why. Content decides, never a file's date."""
 
 from collections.abc import Collection
-from datetime import datetime
-from typing import NamedTuple
 
 from grader.autograded import GradedFolder
 from grader.conditions import Setup, grader_version, package_set
 from grader.course import PRACTICE_PREFIX, Course
-from grader.deadlines import read_timestamp
 from grader.digests import digest
 from grader.errors import UserError
 from grader.lab import Lab
-from grader.receipts import TIMESTAMP_FILE
 from grader.submission import submission_digest
 from grader.tables import Record
 
 Basis = dict[str, str]  # a hash of each thing that a result depends on
 ONLY_THE_MASTER = "changed master"
-
-
-class HandedIn(NamedTuple):
-    time: datetime | None
-    is_clear: bool = True
-
-
-def handed_in(course: Course, lab: Lab, student: str) -> HandedIn:
-    path = course.folder("submitted", lab.name, student) / TIMESTAMP_FILE
-    try:
-        return HandedIn(None if path.is_symlink() else read_timestamp(path, course))
-    except (UserError, OSError):
-        return HandedIn(None, is_clear=False)
 
 
 def current_bases(
@@ -48,16 +31,11 @@ def current_bases(
         "settings": digest(setup.limits, setup.false_failure_rate, course.settings.readable),
         "packages": digest(package_set(), grader_version()),
     }
+    ignore = course.directory.ignore
+    folders = {student: course.folder("submitted", lab.name, student) for student in students or everyone}
     return {
-        student: {
-            "submission": submission_digest(
-                course.folder("submitted", lab.name, student), course.directory.ignore
-            ),
-            # A new time changes only the penalty, but an unclear one is a note on the result.
-            "timestamp": "" if handed_in(course, lab, student).is_clear else "unclear",
-            **shared,
-        }
-        for student in students or everyone
+        student: {"submission": submission_digest(path, ignore), **shared}
+        for student, path in folders.items()
     }
 
 
@@ -65,7 +43,7 @@ def why_stale(record: Record | None, basis: Basis, folder: GradedFolder) -> str:
     """Empty if `record` is up to date."""
     if record is None:
         return "first grading"
-    if different := [part for part, now in basis.items() if record.basis.get(part, "") != now]:
+    if different := [part for part, now in basis.items() if record.basis.get(part) != now]:
         return f"changed {', '.join(different)}"
     if record.has_grader_error:
         return "earlier grader error"

@@ -10,19 +10,19 @@ from nbgrader import api
 from sqlalchemy import select, update
 
 from grader.course import PRACTICE_PREFIX, Course
-from grader.deadlines import due_date, has_unclear_time, late_notes, refresh_penalties
+from grader.deadlines import due_date, handed_in, late_notes, refresh_penalties
 from grader.errors import UserError
 from grader.gradebook import open_gradebook
 from grader.lab import Cell, Lab
 from grader.receipts import TIMESTAMP_FILE
 from grader.results import CellKey, Note
 from grader.scores import per_student
-from grader.submission import submission_digest
+from grader.submission import SEVERAL_VERSIONS, submission_digest
 from grader.tables import Record, read_records
 from grader.verdicts import Outcome, Status, Verdict
 
 # How the reasons for review begin that are about which work counts and when it came, not about its checks.
-_NO_BEARING_ON_CHECKS = ("Several versions", TIMESTAMP_FILE)
+_NO_BEARING_ON_CHECKS = (SEVERAL_VERSIONS, TIMESTAMP_FILE)
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,6 @@ class Mark:
     score: float | None = None  # a TA's mark over the automatic score, plus extra credit
     by_hand: bool = False
     verdict: Verdict | None = None
-    comment: str = ""
     in_doubt: bool = False  # points were lost, perhaps not by the student's fault, and nobody has looked yet
 
 
@@ -90,7 +89,7 @@ def standings(course: Course, lab: Lab, students: Collection[str] | None = None)
             standing.status = Status.NEEDS_REVIEW
             standing.notes = [Note(f"{change} Staff run `grader grade {lab.name}`.", review=True)]
         elif record:
-            sheet.fill(standing, record, late.get(student), has_unclear_time(course, lab.name, student))
+            sheet.fill(standing, record, late.get(student), not handed_in(course, lab.name, student).is_clear)
         found.append(standing)
     return found
 
@@ -200,8 +199,7 @@ class _Sheet:
             standing.notes.append(Note(f"{cell.grade_id}: {doubt}.", review=True))
         total = None if score is None else score + (extra or 0)
         in_doubt = suspect and manual is None and score is not None and score < (cell.points or 0)
-        comment = standing.comments.get(key[1:], "")
-        return Mark(blank.notebook, cell, total, manual is not None, verdict, comment, in_doubt)
+        return Mark(blank.notebook, cell, total, manual is not None, verdict, in_doubt)
 
 
 def accept(course: Course, lab: Lab, student: str) -> None:

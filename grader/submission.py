@@ -23,6 +23,7 @@ MAX_BYTES = 1 << 30
 MAX_FILES = 10_000
 MAX_NOTEBOOKS = 100
 REQUIREMENTS = "requirements.txt"
+SEVERAL_VERSIONS = "Several versions were handed in."
 _ZIP_DEPTH = 2
 _NOTEBOOK_NAME = re.compile(r"\.ipynb(?:\W{0,2}\d+\)?)?(?:\.(?:json|txt))?$", re.IGNORECASE)
 _LITTER = ("__MACOSX", "._*", ".DS_Store", ".git", ".venv", ".ipynb_checkpoints", "__pycache__")
@@ -215,9 +216,7 @@ def _choose(
         chosen[notebook] = real[-1]
         if len(real) > 1:
             others = ", ".join(str(each.path) for each in real[:-1][:5])
-            notes.append(
-                Note(f"Several versions were handed in. The newest is {real[-1].path}; also: {others}.", True)
-            )
+            notes.append(Note(f"{SEVERAL_VERSIONS} The newest is {real[-1].path}; also: {others}.", True))
     return chosen
 
 

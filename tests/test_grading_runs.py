@@ -152,12 +152,12 @@ def test_a_checks_time_limit_leaves_out_the_students_code(judged, monkeypatch):
     assert automatic(judged.grade(students=["slow"])["slow"])["square_check"] == 1
 
 
-def test_correcting_an_unclear_timestamp_lifts_the_review(plain):
-    stamp = plain.hand_in("a", Paper(plain.lab)).with_name("timestamp.txt")
-    stamp.write_text("soon after lunch")
+def test_many_harmless_causes_do_not_crowd_out_one_that_needs_review(plain):
+    paper = Paper(plain.lab).write("mean", "import not_installed_here")
+    for _ in range(25):
+        paper.add("input()", before="square")
+    plain.hand_in("a", paper)
     assert plain.grade()["a"].status is Status.NEEDS_REVIEW
-    stamp.write_text("2026-01-15 12:00:00 UTC")
-    assert plain.grade()["a"].status is Status.GRADED
 
 
 def test_a_setup_cell_that_fails_for_everyone_is_a_grader_error(plain):
@@ -291,11 +291,23 @@ def test_marks_and_comments_survive_checks_coming_and_going(judged):
     assert judged.grade()["right"].score == 6
     write_master(judged.folder, cells)
     standing = judged.grade()["right"]
-    assert (standing.status, standing.score, mark_of(standing, "why").comment) == (
+    assert (standing.status, standing.score, standing.comments["lab", "why"]) == (
         Status.GRADED,
         8.5,
         "Nearly.",
     )
+
+
+def test_an_answer_changed_while_its_question_was_withdrawn_needs_review(judged):
+    changed = Paper(judged.lab).write("why", "On second thoughts, no.")
+    judged.grade()
+    mark(judged, "right", "why", 3)
+    write_master(judged.folder, judged_cells()[:-2])
+    judged.hand_in("right", changed)
+    judged.grade()
+    write_master(judged.folder, judged_cells())
+    standing = judged.grade()["right"]
+    assert (standing.status, mark_of(standing, "why").score) == (Status.NEEDS_REVIEW, 3)
 
 
 def test_an_answer_changed_after_marking_keeps_its_mark_and_needs_review(either):
@@ -343,7 +355,7 @@ def test_a_mark_saved_during_a_run_is_kept(judged, monkeypatch):
 
     monkeypatch.setattr(batch._Batch, "write_files", while_a_ta_marks)
     standing = judged.grade(force=True)["right"]
-    assert (standing.status, standing.score, mark_of(standing, "why").comment) == (Status.GRADED, 10, "Good.")
+    assert (standing.status, standing.score, standing.comments["lab", "why"]) == (Status.GRADED, 10, "Good.")
 
 
 def test_a_second_grader_is_told_who_holds_the_lock(either):
