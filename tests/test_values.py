@@ -2,6 +2,8 @@
 
 import json
 import struct
+import subprocess
+import sys
 from collections import namedtuple
 from fractions import Fraction
 from itertools import count
@@ -78,6 +80,20 @@ def forged(node, tail=b""):
 def test_forged_messages_are_refused(message):
     with pytest.raises(BadMessage):
         decode(message)
+
+
+def test_a_set_has_the_same_bytes_in_every_process():
+    """Or a regrade would take a check's set of words for a new input, and run every notebook again."""
+    script = "from grader.values import encode; print(encode({*'abcdefgh', (1, 'x')}))"
+    runs = [[sys.executable, "-c", script]] * 3
+    outputs = {subprocess.check_output(run, env={"PYTHONHASHSEED": str(n)}) for n, run in enumerate(runs)}
+    assert len(outputs) == 1
+
+
+@pytest.mark.parametrize("numbers", [[0.5] * 2_000_001, [1, 1 << 10_001]], ids=["many", "huge"])
+def test_lists_of_plain_numbers_have_the_same_limits(numbers):
+    with pytest.raises(TooLarge):
+        flatten(numbers)
 
 
 def test_containers_become_plain():

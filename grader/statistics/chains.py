@@ -4,6 +4,7 @@ R-hat and the effective sample size are the rank-normalised ones that ArviZ repo
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 
 import numpy as np
@@ -96,11 +97,16 @@ class Marginal:
         Also gives the effective size behind each. The three are cosines of a draw's quantile: being
         bounded, their averages are close to normal however heavy the posterior's tails are.
         """
-        expected, got = self._scores(self.values), self._scores(draws.ravel())
+        (expected, spread), got = self._moments, self._scores(draws.ravel())
         size = effective_size(split(got.reshape(-1, *draws.shape)))
         size = np.fmin(size, min(draws.size, _MOST_EFFECTIVE_DRAWS))
-        variance = np.maximum(expected.var(axis=1), got.var(axis=1)) * (1 / size + 1 / self.weight)
-        return (got.mean(axis=1) - expected.mean(axis=1)) / np.sqrt(variance + 1e-18), size
+        variance = np.maximum(spread, got.var(axis=1)) * (1 / size + 1 / self.weight)
+        return (got.mean(axis=1) - expected) / np.sqrt(variance + 1e-18), size
+
+    @cached_property
+    def _moments(self) -> tuple[np.ndarray, np.ndarray]:
+        scores = self._scores(self.values)
+        return scores.mean(axis=1), scores.var(axis=1)
 
     def _scores(self, draws: np.ndarray) -> np.ndarray:
         ranks = np.searchsorted(self.values, draws, "left") + np.searchsorted(self.values, draws, "right")

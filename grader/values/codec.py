@@ -23,6 +23,7 @@ MAX_DEPTH = 40
 RECORDS = (Opaque, Function, Table, Draws, Topics, Figure)
 _RECORD_BY_NAME = {record.__name__: record for record in RECORDS}
 _DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
+_SCALARS = {type(None), bool, int, float, str}
 _LENGTH = struct.Struct("<I")
 
 
@@ -41,9 +42,11 @@ def _tag(value: Any, buffers: list[bytes]) -> Any:
     if value is None or isinstance(value, int | float | str):
         return value
     if isinstance(value, list):
-        return [_tag(item, buffers) for item in value]
-    if isinstance(value, tuple | set):
-        return {"tuple" if isinstance(value, tuple) else "set": _tag(list(value), buffers)}
+        return value if _SCALARS.issuperset(map(type, value)) else [_tag(item, buffers) for item in value]
+    if isinstance(value, tuple):
+        return {"tuple": _tag(list(value), buffers)}
+    if isinstance(value, set):  # its own order differs between runs, and a regrade compares these bytes
+        return {"set": _tag(sorted(value, key=repr), buffers)}
     if isinstance(value, dict):
         return {"dict": _tag([part for pair in value.items() for part in pair], buffers)}
     if isinstance(value, complex):
@@ -78,7 +81,11 @@ class _Reader:
             return node
         require(depth <= MAX_DEPTH)
         if isinstance(node, list):
-            return [self.untag(item, depth + 1) for item in node]
+            return (
+                node
+                if _SCALARS.issuperset(map(type, node))
+                else [self.untag(item, depth + 1) for item in node]
+            )
         ((tag, body),) = node.items()
         require(isinstance(body, list))
         items = self.untag(body, depth)

@@ -15,6 +15,7 @@ from grader.values.simple import Function, Opaque, Table
 from grader.values.topics import Topics
 
 MAX_ITEMS = 2_000_000
+_MAX_BITS = 10_000
 _LIBRARY_RECORDS = (Table, Draws, Topics, Figure)
 
 
@@ -28,6 +29,12 @@ def flatten(value: Any, keep: Callable[[Any], Function] | None = None) -> Any:
     `keep` gives a callable its handle; without it a callable becomes `Opaque`.
     """
     return _Flattener(keep).plain(value, 0)
+
+
+def _are_plain_numbers(items: list[Any]) -> bool:
+    """Long lists of draws or labels are, and need no look at each item."""
+    kinds = set(map(type, items))
+    return kinds == {float} or (kinds == {int} and max(map(int.bit_length, items)) <= _MAX_BITS)
 
 
 class _Flattener:
@@ -48,7 +55,7 @@ class _Flattener:
         if isinstance(value, np.generic) and value.dtype.kind in "biuf":
             return float(value) if value.dtype.kind == "f" else value.item()
         if isinstance(value, Integral):
-            if int(value).bit_length() > 10_000:
+            if int(value).bit_length() > _MAX_BITS:
                 raise TooLarge
             return int(value)
         if isinstance(value, Real | Decimal):
@@ -58,9 +65,16 @@ class _Flattener:
         if isinstance(value, np.ndarray):
             return self.array(value, depth)
         if isinstance(value, list | tuple):
-            items = [self.plain(item, depth + 1) for item in value]
-            return tuple(items) if isinstance(value, tuple) else items
+            return tuple(self.items(value, depth)) if isinstance(value, tuple) else self.items(value, depth)
         return self.other(value, depth)
+
+    def items(self, value: Iterable[Any], depth: int) -> list[Any]:
+        if type(value) in (list, tuple) and _are_plain_numbers(numbers := list(value)):
+            self.items_left -= len(numbers)
+            if self.items_left < 0:
+                raise TooLarge
+            return numbers
+        return [self.plain(item, depth + 1) for item in value]
 
     def other(self, value: Any, depth: int) -> Any:
         value = next((record for kind in _LIBRARY_RECORDS if (record := kind.of(value)) is not None), value)
@@ -73,7 +87,7 @@ class _Flattener:
         if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
             return self.array(np.asarray(value), depth)
         if isinstance(value, Iterable):
-            return [self.plain(item, depth + 1) for item in value]
+            return self.items(value, depth)
         if callable(value) and self.keep:
             return self.keep(value)
         return Opaque(type(value).__name__[:100])
