@@ -3,10 +3,16 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import PurePosixPath
 
+from rapidfuzz import fuzz
+
+from grader import archives
 from grader.course import Course
+from grader.errors import UserError
 from grader.lab import Cell, Lab, Role
-from grader.master import delimiters, regions
+from grader.master import delimiters, place, regions
 
 # A delimiter that survives was misspelt, or is in a copy of the master.
 _DELIMITER = re.compile(
@@ -14,21 +20,25 @@ _DELIMITER = re.compile(
     r"|(?i:(?:###|===) *(?:begin|end)[ _-]+(?:solut|hidden|mark)\w*)"
     r"|\bgrader\.checks\b"
 )
+_SHORT_COMMENT = re.compile(r"^[ \t]*(?:#|==)[#= \t]*(.{8,60}?)[#= \t]*$", re.MULTILINE)
 _BOILERPLATE = re.compile(r"\s*(?:#|import |from \S+ import |@|===|$)")
 _TELLING = re.compile(r"\s*(?:return |expect\.)")
 _SHORTEST = 18  # characters; anything shorter recurs by chance
 _MOST = 0.8
+_ZIP_BYTES, _ZIP_FILES = 100 << 20, 10_000  # a larger zip is data
 
 
 def find_leaks(course: Course, lab: Lab, files: dict[str, bytes]) -> list[str]:
     shown = dict(_texts(files))
     leaks = [
-        f"{where} holds `{found[0]}`." for where, text in shown.items() if (found := _DELIMITER.search(text))
+        f"{where} holds `{mark}`." for where, text in shown.items() if (mark := _delimiter(course, text))
     ]
+    if any(".git" in PurePosixPath(name).parts[:-1] for name in shown):
+        leaks.append("The lab's folder holds a git repository, whose history has the master.")
     packed = {where: _packed(text) for where, text in shown.items()}
     for notebook in lab.notebooks:
-        for position, cell in enumerate(notebook.cells, 1):
-            own = _place(f"{notebook.name}.ipynb", position)
+        for position, cell in enumerate(notebook.cells):
+            own = place(f"{notebook.name}.ipynb", position)
             for kind, begin, end, secret in _secrets(course, cell):
                 if cell.solution.count(begin) != cell.solution.count(end):
                     leaks.append(f"{own}: `{begin}` and `{end}` do not pair up.")
@@ -45,6 +55,16 @@ def find_leaks(course: Course, lab: Lab, files: dict[str, bytes]) -> list[str]:
                     if _repeats(lines, text)
                 ]
     return leaks
+
+
+def _delimiter(course: Course, text: str) -> str | None:
+    if found := _DELIMITER.search(text):
+        return found[0]
+    openings = [delimiters(course, region)[0].upper() for region in ("solution", "test", "mark_scheme")]
+    for comment in _SHORT_COMMENT.findall(text):
+        if any(fuzz.ratio(comment.upper(), opening) >= 85 for opening in openings):
+            return comment
+    return None
 
 
 def _secrets(course: Course, cell: Cell) -> Iterator[tuple[str, str, str, str]]:
@@ -66,14 +86,14 @@ def _repeats(lines: list[str], text: str) -> bool:
 def _texts(files: dict[str, bytes]) -> Iterator[tuple[str, str]]:
     for name, content in files.items():
         if name.endswith(".ipynb"):
-            for position, cell in enumerate(json.loads(content)["cells"], 1):
-                yield _place(name, position), "".join(cell["source"])
+            for position, cell in enumerate(json.loads(content)["cells"]):
+                yield place(name, position), "".join(cell["source"])
+        elif name.lower().endswith(".zip"):
+            with suppress(UserError):
+                for path, _, member in archives.members(content, _ZIP_BYTES, _ZIP_FILES):
+                    yield f"{name}/{path}", member.decode(errors="replace")
         else:
             yield name, content.decode(errors="replace")
-
-
-def _place(name: str, position: int) -> str:
-    return f"{name}, cell {position},"
 
 
 def _packed(text: str) -> str:

@@ -4,8 +4,10 @@ import copy
 import json
 import re
 from collections import Counter
-from contextlib import chdir
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbformat import NotebookNode
@@ -17,8 +19,11 @@ from grader.errors import UserError
 from grader.files import write_whole
 from grader.lab import Cell, Lab, Notebook, Role
 
+_EARNING = (Role.MANUAL, Role.TEST, Role.TASK)
 _CHECK_DECORATOR = re.compile(r"^\s*@(?:\w+\.)*check\b", re.MULTILINE)
 _FOREIGN_CHECK = re.compile(r"^\s*(?:def check\(|from (?!grader\b)\S+ import .*\bcheck\b)", re.MULTILINE)
+# What JupyterLab, Colab, browsers and file managers add to the name of a duplicate.
+_COPY_MARK = re.compile(r"^Copy of |[-_ ]+copy[-_ ]?\d*$| ?\(\d+\)$", re.IGNORECASE)
 
 
 def load_lab(course: Course, name: str) -> Lab:
@@ -29,6 +34,7 @@ def load_lab(course: Course, name: str) -> Lab:
         labs = ", ".join(course.labs())
         advice = f"The labs here are: {labs}." if labs else "Go to a course folder, or run `grader init DIR`."
         raise UserError(f"{folder}: no master notebook. {advice}")
+    _refuse_copies(paths, course.folder("release", name))
     found = map(Path, utils.find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"]))
     files = {path.relative_to(folder).as_posix(): file_digest(path) for path in sorted(found)}
     notebooks = tuple(_load_notebook(course, path, files) for path in paths)
@@ -42,6 +48,22 @@ def load_lab(course: Course, name: str) -> Lab:
     return Lab(name, folder, notebooks, files, frozenset(editable), digest(content, files, editable))
 
 
+def place(file: object, index: int, grade_id: str = "") -> str:
+    """How a message points an author to a cell."""
+    return f"{file}, cell {index + 1}" + (f" ({grade_id})" if grade_id else "")
+
+
+def _refuse_copies(paths: list[Path], release: Path) -> None:
+    """A backup beside the master would double the lab's points, and nobody would earn the second half."""
+    for path in paths:
+        original = path.with_stem(_COPY_MARK.sub("", path.stem) or path.stem)
+        if original != path and original in paths and not (release / path.name).exists():
+            raise UserError(
+                f"{path}: this copy of {original.name} would count as a second notebook of the lab. "
+                "Move it out of the folder."
+            )
+
+
 def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Notebook:
     try:
         master = _read(path)
@@ -49,6 +71,9 @@ def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Noteboo
             master = _apply(course, master, path, preprocessors.IncludeHeaderFooter)
             _refuse_other_languages(master, path)
             _instantiate_autotests(course, master, path, files)
+        for index, cell in enumerate(master.cells):
+            with _blaming(path, index, cell):
+                _require_points(cell)
         stored = _apply(course, master, path, preprocessors.LockCells, preprocessors.ClearSolutions)
         stored = _apply(course, stored, path, preprocessors.ComputeChecksums)
         released = _apply(course, stored, path, preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme)
@@ -60,7 +85,7 @@ def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Noteboo
     except UserError:
         raise
     except Exception as error:
-        raise UserError(f"{path}: {type(error).__name__}: {error}. Correct the master.") from error
+        raise UserError(f"{path}: {_words(error)}. Correct the master.") from error
     for grade_id, count in Counter(cell.grade_id for cell in cells if cell.grade_id).items():
         if count > 1:
             raise UserError(f"{path}: {count} cells have the id {grade_id!r}. Give each its own.")
@@ -77,8 +102,41 @@ def _apply(course: Course, notebook: NotebookNode, path: Path, *stages: type) ->
     for stage in stages:
         step = stage(config=course.config)
         if step.enabled:
+            _blame_cells(step, path)
             notebook, _ = step.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
     return notebook
+
+
+def _blame_cells(step: Any, path: Path) -> None:
+    """nbgrader's errors do not say which cell is at fault."""
+    process = step.preprocess_cell
+
+    def blamed(cell: NotebookNode, resources: Any, index: int) -> Any:
+        with _blaming(path, index, cell):
+            return process(cell, resources, index)
+
+    step.preprocess_cell = blamed
+
+
+@contextmanager
+def _blaming(path: Path, index: int, cell: NotebookNode) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        where = place(path, index, cell.metadata.get("nbgrader", {}).get("grade_id", ""))
+        raise UserError(f"{where}: {_words(error)}. Correct that cell.") from error
+
+
+def _words(error: Exception) -> str:
+    kind = "" if type(error) in (RuntimeError, ValueError) else f"{type(error).__name__}: "
+    return f"{kind}{error}".strip().rstrip(".")
+
+
+def _require_points(cell: NotebookNode) -> None:
+    if _role(cell) in _EARNING:
+        points = cell.metadata.nbgrader.get("points")
+        if points in (None, "") or not float(points) >= 0:
+            raise ValueError("its points must be a number, 0 or more")
 
 
 def _refuse_other_languages(master: NotebookNode, path: Path) -> None:
@@ -112,13 +170,12 @@ def _describe(
     role = _role(master)
     hidden = regions(stored.source, *delimiters(course, "test"))
     scheme = regions(master.source, *delimiters(course, "mark_scheme"))
-    earns = role in (Role.MANUAL, Role.TEST, Role.TASK)
     return Cell(
         role=role,
         kind=master.cell_type,
         id=master.get("id", ""),
         grade_id="" if role is Role.GIVEN else master.metadata.nbgrader["grade_id"],
-        points=float(master.metadata.nbgrader["points"]) if earns else None,
+        points=float(master.metadata.nbgrader["points"]) if role in _EARNING else None,
         solution=master.source,
         source=stored.source,
         released=released.source,

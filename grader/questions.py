@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from nbgrader.preprocessors import ClearMarkScheme, ClearSolutions
-
 from grader.course import Course
 from grader.dependencies import needs
 from grader.errors import UserError
 from grader.lab import Cell, Lab, Notebook
+from grader.master import delimiters
 from grader.samples import Kind, Sample, read_samples
 
 
@@ -65,15 +64,9 @@ def _tested_answers(notebook: Notebook) -> Iterator[tuple[Cell, tuple[Cell, ...]
             yield answer, tuple([test for test in reached if _named_for(test, answer)] or reached)
 
 
-def solution_delimiters(course: Course) -> tuple[str, str]:
-    stage = ClearSolutions(config=course.config)
-    return stage.begin_solution_delimeter, stage.end_solution_delimeter
-
-
 def model_answer(course: Course, cell: Cell) -> str:
     """The master's solution as a student might have written it: no delimiters, and no marking scheme."""
-    stage = ClearMarkScheme(config=course.config)
-    begin, end = stage.begin_mark_scheme_delimeter, stage.end_mark_scheme_delimeter
+    begin, end = delimiters(course, "mark_scheme")
     source = re.sub(f"{re.escape(begin)}.*?{re.escape(end)}", begin, cell.solution, flags=re.DOTALL)
-    marks = (begin, *solution_delimiters(course))
+    marks = (begin, *delimiters(course, "solution"))
     return "\n".join(line for line in source.split("\n") if not any(mark in line for mark in marks))

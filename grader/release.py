@@ -6,6 +6,7 @@ import logging
 import re
 import sys
 import tempfile
+from collections.abc import Iterator
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
@@ -22,7 +23,9 @@ from grader.gradebook import open_gradebook, sync_lab
 from grader.lab import Lab
 from grader.leaks import find_leaks
 from grader.locks import lab_lock
-from grader.master import load_lab
+from grader.master import load_lab, place
+from grader.results import Result
+from grader.slips import doubts, refuse_slips
 from grader.submission import REQUIREMENTS, Submission
 from grader.terminal import errors
 from grader.verdicts import PASSED
@@ -32,6 +35,7 @@ from grader.visible import pin_tests, student_test_files
 def release_lab(course: Course, lab_name: str) -> Path:
     """On any refusal, the earlier release and the gradebook stay as they were."""
     lab = load_lab(course, lab_name)
+    refuse_slips(lab)
     target = course.folder("release", lab.name)
     with lab_lock(course, lab.name), Engine(lab, Setup.of(course, lab), expected=1) as engine:
         engine.warm_up()
@@ -40,26 +44,48 @@ def release_lab(course: Course, lab_name: str) -> Path:
             raise UserError(_refusal(lab, "students would see what is meant to be hidden", leaks))
         with errors.status(f"Running the answer key of {lab.name}"):
             key = engine.grade(Submission.answer_key(lab))
-        failures = [note.text for note in key.notes] if key.failure else []
-        failures += [
-            f"{notebook}.ipynb, {cell}: {verdict.outcome}. {verdict.explanation} {verdict.detail}"
-            for (notebook, cell), verdict in key.verdicts.items()
-            if verdict != PASSED
-        ]
-        if failures:
-            causes = [] if key.failure else [note.text for note in key.notes]
-            raise UserError(_refusal(lab, "its own solutions do not pass its checks", failures + causes))
+        _require_full_marks(lab, key)
         with open_gradebook(course) as gradebook:
             sync_lab(gradebook, lab)
-        for path in target.rglob("*"):
-            if not path.is_dir() and path.relative_to(target).as_posix() not in files:
-                path.unlink()
-        for name, content in files.items():
-            source = lab.folder / name
-            write_whole(
-                target / name, content, source.stat().st_mode & 0o777 | 0o644 if source.exists() else None
-            )
+        _replace(target, files, lab)
+    for doubt in [*doubts(lab), *_raised(key)]:
+        errors.print(f"Warning: {doubt}", style="yellow")
     return target
+
+
+def _require_full_marks(lab: Lab, key: Result) -> None:
+    failures = [
+        f"{notebook}.ipynb, {cell}: {verdict.outcome}. {verdict.explanation} {verdict.detail}"
+        for (notebook, cell), verdict in key.verdicts.items()
+        if verdict != PASSED
+    ]
+    if failures or key.failure:
+        details = [*_raised(key), *failures, *(note.text for note in key.notes)]
+        raise UserError(_refusal(lab, "its own solutions do not pass its checks", details))
+
+
+def _raised(key: Result) -> Iterator[str]:
+    """The key's errors outside its test cells, which no verdict reports."""
+    for name, content in key.notebooks.items():
+        for index, cell in enumerate(nbformat.from_dict(json.loads(content)).cells):
+            marks = cell.metadata.get("nbgrader", {})
+            is_test = marks.get("grade") and not marks.get("solution")
+            if is_test or "raises-exception" in cell.metadata.get("tags", []):
+                continue
+            where = place(f"{name}.ipynb", index, marks.get("grade_id", ""))
+            for output in cell.get("outputs", []):
+                if output.output_type == "error":
+                    yield f"{where} raises {output.ename}: {output.evalue}"
+
+
+def _replace(target: Path, files: dict[str, bytes], lab: Lab) -> None:
+    for path in target.rglob("*"):
+        if not path.is_dir() and path.relative_to(target).as_posix() not in files:
+            path.unlink()
+    for name, content in files.items():
+        source = lab.folder / name
+        mode = source.stat().st_mode & 0o777 | 0o644 if source.exists() else None
+        write_whole(target / name, content, mode)
 
 
 def _refusal(lab: Lab, why: str, details: list[str]) -> str:
@@ -106,8 +132,6 @@ def _requirements(lab: Lab) -> bytes:
     code = "\n".join(cell.solution if cell.is_answer else cell.released for cell in cells)
     modules = set(re.findall(r"^(?:from|import) (\w+)", code, re.MULTILINE)) - sys.stdlib_module_names
     providers = packages_distributions()
-    packages = {min(providers[module]).lower() for module in modules if module in providers} | {
-        "jupyterlab",
-        "otter-grader",
-    }
+    packages = {min(providers[module]).lower() for module in modules if module in providers}
+    packages |= {"jupyterlab", "otter-grader"}
     return "".join(f"{line}\n" for line in [f"# pip install -r {REQUIREMENTS}", *sorted(packages)]).encode()

@@ -1,13 +1,30 @@
 """What `grader release` gives students, and what it refuses."""
 
-import pytest
-from courses import ROOT, Paper, cell, checked, function, plain_cells, prose, text, write_master
+import zipfile
 
+import pytest
+from courses import (
+    ROOT,
+    Paper,
+    answer,
+    cell,
+    checked,
+    function,
+    locked,
+    plain_cells,
+    prose,
+    text,
+    write_master,
+)
+
+from grader.audit.running import audit_lab
 from grader.course import Course
 from grader.errors import UserError
+from grader.gradescope.build import build_zip
 from grader.leaks import find_leaks
 from grader.master import load_lab
 from grader.release import build_release, release_lab
+from grader.slips import doubts, refuse_slips
 
 
 @pytest.mark.parametrize("name", ["posterior", "schools", "topics"])
@@ -23,6 +40,8 @@ def test_the_committed_release_is_current_and_leaks_nothing(name):
     }
     assert committed == built, f"run `make release LAB={name}` and commit release/"
     assert find_leaks(course, lab, built) == []
+    refuse_slips(lab)
+    assert not list(doubts(lab))
 
 
 def test_a_release_has_stubs_visible_checks_and_its_packages(plain):
@@ -34,6 +53,7 @@ def test_a_release_has_stubs_visible_checks_and_its_packages(plain):
 
 
 SCHEME = "Any.\n=== BEGIN MARK SCHEME ===\nOne point for naming the theorem of Pythagoras.\n=== END MARK SCHEME ==="
+CUBE = "@check\ndef cubes(cube):\n    expect.close(cube(2), 8)\n"
 
 
 @pytest.mark.parametrize(
@@ -56,6 +76,18 @@ SCHEME = "Any.\n=== BEGIN MARK SCHEME ===\nOne point for naming the theorem of P
             "holds",
         ),
         ([function("square", "x", "return x * x")], "2 cells have the id"),
+        (
+            [checked("typo", 1, "# Begin hiden test\nassert square(9) == 81\n# End hiden test")],
+            "cell 12 holds",
+        ),
+        ([cell("def cube(x): return x**3"), checked("c", 1, "", CUBE)], "cell 12 has no type"),
+        ([answer("cube", "### BEGIN SOLUTION\ncube = 1")], r"cell 12 \(cube\): no end solution"),
+        ([cell("### BEGIN SOLUTION\n### END SOLUTION")], "cell 12: Solution region detected"),
+        ([answer("cube", "cube = np.cube"), checked("c", 1, "", CUBE)], r"\(cube\) raises AttributeError"),
+        ([checked("two words", 1, "assert square(1)")], r"\(two words\): grade_id: "),
+        ([checked("free", None, "assert square(1)")], r"\(free\): its points must be a number"),
+        ([checked("fine", -1, "assert square(1)")], r"\(fine\): its points must be a number"),
+        ([cell("Because.", "why", "markdown", solution=True)], r"\(why\): Markdown solution cell"),
     ],
 )
 def test_a_faulty_master_is_refused_and_nothing_is_written(plain, extra, cause):
@@ -70,6 +102,58 @@ def test_a_copy_of_the_master_beside_it_is_refused(plain):
     master.with_suffix(".bak").write_bytes(master.read_bytes())
     with pytest.raises(UserError, match="lab.bak holds"):
         release_lab(plain.course, "lab")
+
+
+def test_a_zip_or_a_repository_that_holds_the_master_is_refused(plain):
+    folder = plain.folder / "source/lab"
+    with zipfile.ZipFile(folder / "old.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.write(folder / "lab.ipynb", "lab.ipynb")
+    (folder / ".git").mkdir()
+    (folder / ".git/HEAD").write_text("ref: refs/heads/main")
+    with pytest.raises(UserError, match=r"old.zip/lab.ipynb holds.*\n.*git repository"):
+        release_lab(plain.course, "lab")
+
+
+@pytest.mark.parametrize("name", ["lab-Copy1", "lab (1)", "Copy of lab", "lab copy", "lab - Copy"])
+def test_a_duplicate_of_the_master_does_not_double_the_points(plain, name):
+    write_master(plain.folder, plain_cells(), notebook=name)
+    with pytest.raises(UserError, match="copy of lab.ipynb would count as a second notebook"):
+        plain.grade()
+    (plain.folder / "release/lab").mkdir(parents=True)
+    (plain.folder / f"release/lab/{name}.ipynb").touch()  # students have it, so it is part of the lab
+    assert plain.lab.max_score == 14
+
+
+def test_a_scratch_notebook_is_not_released(plain):
+    write_master(plain.folder, [cell("2 * 2")], notebook="Untitled1")
+    with pytest.raises(UserError, match="Untitled1.ipynb would count"):
+        release_lab(plain.course, "lab")
+
+
+def test_a_check_without_its_decorator_stops_the_release_the_audit_and_the_zip(plain):
+    hidden = f"{CUBE}def negatives(cube):\n    expect.close(cube(-2), -8)"
+    write_master(plain.folder, [function("cube", "x", "return x**3"), checked("cube_check", 1, "", hidden)])
+    for command in (
+        release_lab,
+        audit_lab,
+        lambda course, _: build_zip(course, plain.lab, course.root / "z"),
+    ):
+        with pytest.raises(UserError, match="`negatives` would never run"):
+            command(plain.course, "lab")
+
+
+def test_what_an_nbgrader_course_may_intend_is_released_with_a_warning(plain, capsys):
+    extra = [
+        cell("def cube(x): return x**3"),
+        checked("cube_check", 1, "assert cube(2) == 8", "def test_more():\n    assert cube(3) == 27"),
+        locked("plt.show()", "figure"),
+    ]
+    write_master(plain.folder, plain_cells() + extra)
+    assert (release_lab(plain.course, "lab") / "lab.ipynb").exists()
+    unanswered, idle, raised = (line for line in capsys.readouterr().err.splitlines() if "Warning" in line)
+    assert "(cube_check) uses nothing from an answer cell" in unanswered
+    assert "nothing calls `test_more`" in idle
+    assert "(figure) raises NameError" in raised
 
 
 def test_a_check_can_be_added_after_grading(plain):

@@ -9,9 +9,10 @@ from grader.course import Course
 from grader.engine import Engine, Options, Setup
 from grader.errors import UserError
 from grader.lab import Lab
-from grader.master import load_lab
-from grader.questions import Question, questions, solution_delimiters
+from grader.master import delimiters, load_lab
+from grader.questions import Question, questions
 from grader.samples import Kind, Sample
+from grader.slips import refuse_slips
 from grader.submission import Submission
 from grader.terminal import progress
 from grader.verdicts import Outcome
@@ -29,6 +30,7 @@ def audit_lab(
 ) -> Audit:
     """`seeds` counts on from the course's own. `only` names the answers to audit, if not all."""
     lab = load_lab(course, lab_name)
+    refuse_slips(lab)
     chosen = _choose(lab, questions(course, lab), only)
     setup = Setup.of(course, lab)
     all_seeds = range(setup.seed, setup.seed + seeds)
@@ -50,13 +52,12 @@ def audit_lab(
         for question in sound:
             samples = [Row(question, each) for each in question.of_kind(Kind.RIGHT, Kind.MISTAKE, Kind.WRONG)]
             blank = Row(question, Sample(Kind.WRONG, BLANK, question.answer.released))
-            changes = mutants(question.answer.solution, *solution_delimiters(course)) if mutate else []
+            changes = mutants(question.answer.solution, *delimiters(course, "solution")) if mutate else []
             changed = [Row(question, Sample(Kind.WRONG, "", each.source), each) for each in changes]
             audit.rows += [keys[question], *samples, blank]
             audit.mutants += changed
-            work += [(row, all_seeds) for row in samples] + [
-                (row, all_seeds[:1]) for row in (blank, *changed)
-            ]
+            work += [(row, all_seeds) for row in samples]
+            work += [(row, all_seeds[:1]) for row in (blank, *changed)]
         runner.run(work, "Samples and mutants")
     return audit
 

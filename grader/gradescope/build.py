@@ -17,6 +17,7 @@ from grader.gradescope.bundle import BUNDLE_FILE, FILES_FOLDER, Bundle
 from grader.judge import Judge
 from grader.lab import Lab
 from grader.shipped import shipped_folder
+from grader.slips import refuse_slips
 
 _TEST_FILE = '''\
 """Reports the verdict that {name} got when the notebook reached it. The check itself is in lab.json."""
@@ -42,6 +43,7 @@ def whole():
 
 def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hidden: bool = False) -> Bundle:
     """With `show_hidden`, students see their scores and hints once grades are published."""
+    refuse_slips(lab)
     setup = Setup.of(course, lab)
     bundle = Bundle(
         lab, _choose(lab, notebook), setup.limits, setup.seed, setup.false_failure_rate, show_hidden
