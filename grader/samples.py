@@ -1,16 +1,17 @@
 """Sample answers: samples/LAB/ANSWER.py, split by marks such as `# %% wrong: off by one`."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from importlib.util import decode_source
 from pathlib import Path
 
 from grader.errors import UserError
+from grader.names import names_in
 
 MAX_BYTES = 1 << 20
 # `# %%time` is no mark, but a cell magic that is commented out.
-_MARK = re.compile(r"#\s*%%(?:\W|$|\w+\s*:|right|wrong|mistake|equivalent)", re.IGNORECASE)
+_MARK = re.compile(r"#\s*%%(?:\W|$|\w+\s*:|right|wrong|mistake|equivalent|helper)", re.IGNORECASE)
 
 
 class Kind(StrEnum):
@@ -18,6 +19,7 @@ class Kind(StrEnum):
     WRONG = "wrong"
     MISTAKE = "mistake"  # wrong, and the check must name it
     EQUIVALENT = "equivalent"  # no answer, but lines of mutants that are right all the same
+    HELPER = "helper"  # no answer, but code that the file's samples share
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,21 @@ def parse_samples(text: str, path: Path) -> list[Sample]:
                 f"{path}, line {number}: this code belongs to no sample. "
                 "Put it below a mark, such as `# %% right: by a loop`."
             )
-    return [_sample(f"{path}, line {number}", mark, lines) for number, mark, lines in sections]
+    found = [_sample(f"{path}, line {number}", mark, lines) for number, mark, lines in sections]
+    helpers = [each.source for each in found if each.kind is Kind.HELPER]
+    return [_with_helpers(each, helpers) for each in found if each.kind is not Kind.HELPER]
+
+
+def _with_helpers(sample: Sample, helpers: list[str]) -> Sample:
+    """Put above it the helpers that it uses, so that it is a whole answer cell."""
+    if sample.kind is Kind.EQUIVALENT:
+        return sample
+    source = sample.source
+    for helper in reversed(helpers):  # a helper may use an earlier one
+        names = names_in(source)
+        if names_in(helper).binds & (names.reads - names.binds):
+            source = f"{helper}\n\n\n{source}"
+    return replace(sample, source=source)
 
 
 def _sample(place: str, mark: str, lines: list[str]) -> Sample:

@@ -55,7 +55,7 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, content, words):
 
 SAMPLES = st.builds(
     Sample,
-    st.sampled_from(Kind),
+    st.sampled_from([kind for kind in Kind if kind is not Kind.HELPER]),
     st.from_regex(r"[a-z]+([;:]? [a-z]+)*", fullmatch=True),
     st.from_regex(r"[a-z]([a-z =#\n]*[a-z])?", fullmatch=True),
 )
@@ -66,6 +66,17 @@ SAMPLES = st.builds(
 def test_samples_survive_being_written_and_read(samples):
     text = "".join(f"# %% {each.kind}: {each.label}\n{each.source}\n\n" for each in samples)
     assert parse_samples(text, Path("x.py")) == samples
+
+
+def test_a_helper_joins_only_the_samples_that_use_it():
+    text = (
+        "# %% helper\nSTEP = 2\n# %% helper: walks\ndef walk(n): return n * STEP\n"
+        "# %% right: shared\nx = walk(3)\n# %% wrong: its own\ndef walk(n): return n\nx = walk(3)"
+    )
+    shared, own = parse_samples(text, Path("x.py"))
+    namespace = {}
+    exec(shared.source, namespace)
+    assert namespace["x"] == 6 and "STEP" not in own.source
 
 
 def changed_lines(source):

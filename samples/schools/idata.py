@@ -1,3 +1,25 @@
+# %% helper: four random walks on mu and tau, with theta drawn given them
+def metropolis(variance=lambda tau: tau**2, tau_limit=10, tau_start=9, step=(7, 5)):
+    def log_density(mu, tau):
+        total = variance(tau)[:, None] + sigma**2
+        log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < tau_limit), 0, -np.inf)
+        return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
+
+    rng = np.random.default_rng()
+    state = rng.uniform([-10, 1], [15, tau_start], size=(4, 2))
+    height, path = log_density(*state.T), []
+    for _ in range(4300):
+        proposal = state + rng.normal(0, step, size=(4, 2))
+        new_height = log_density(*proposal.T)
+        accept = np.log(rng.random(4)) < new_height - height
+        state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
+        path.append(state)
+    mu, tau = np.array(path[300:]).T
+    between, within = variance(tau)[..., None], sigma**2
+    weight = between / (between + within)
+    theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
+    return {"mu": mu, "tau": tau, "theta": theta}
+
 # %% right: PyMC with named coordinates, on two cores
 with pm.Model(coords={"school": schools}):
     mu = pm.Uniform("mu", lower=-20, upper=20)
@@ -35,26 +57,7 @@ kept = np.stack(path[500:], axis=1)
 idata = {"mu": kept[:1], "tau": kept[1:2], "theta": kept[2:]}
 
 # %% right: random-walk Metropolis on mu and tau
-def log_density(mu, tau):
-    total = (tau**2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (tau**2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis()
 
 # %% right: independent draws from a grid
 rng = np.random.default_rng()
@@ -76,26 +79,7 @@ with pm.Model():
     idata = pm.sample(1000, tune=500, chains=4, cores=1, nuts_sampler="pymc", progressbar=False)
 
 # %% mistake: wrong priors; Metropolis, tau only up to 5
-def log_density(mu, tau):
-    total = (tau**2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 5), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 4], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 2.5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (tau**2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis(tau_limit=5, tau_start=4, step=[7, 2.5])
 
 # %% mistake: complete pooling; PyMC
 with pm.Model():
@@ -146,26 +130,7 @@ with pm.Model():
     idata = pm.sample(1000, tune=500, chains=4, cores=1, nuts_sampler="pymc", progressbar=False)
 
 # %% mistake: precision used as a scale; Metropolis, between schools
-def log_density(mu, tau):
-    total = ((1 / tau**2) ** 2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = ((1 / tau**2) ** 2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis(variance=lambda tau: (1 / tau**2) ** 2)
 
 # %% mistake: variance used as a standard deviation; PyMC
 with pm.Model():
@@ -177,117 +142,22 @@ with pm.Model():
     idata = pm.sample(1000, tune=500, chains=4, cores=1, nuts_sampler="pymc", progressbar=False)
 
 # %% mistake: variance used as a standard deviation; Metropolis, between schools
-def log_density(mu, tau):
-    total = ((tau**2) ** 2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 4], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [8, 2], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = ((tau**2) ** 2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis(variance=lambda tau: (tau**2) ** 2, tau_start=4, step=[8, 2])
 
 # %% mistake: standard deviation used as a variance
-def log_density(mu, tau):
-    total = (abs(tau))[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (abs(tau))[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis(variance=lambda tau: abs(tau))
 
 # %% mistake: scale used as a precision
-def log_density(mu, tau):
-    total = (1 / abs(tau))[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (1 / abs(tau))[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis(variance=lambda tau: 1 / abs(tau))
 
 # %% mistake: unconverged chains; the centred fit handed in
 idata = centred
 
 # %% mistake: unconverged chains; Metropolis with tiny steps
-def log_density(mu, tau):
-    total = (tau**2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, 0.2, size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (tau**2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis(step=0.2)
 
 # %% mistake: copied chains; two chains passed off as four
-def log_density(mu, tau):
-    total = (tau**2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (tau**2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis()
 idata = {name: values[[0, 1, 0, 1]] for name, values in idata.items()}
 
 # %% mistake: constant chains
@@ -295,26 +165,7 @@ mu = np.repeat([[-2.0], [7.0], [12.0], [17.0]], 1000, axis=1)
 idata = {"mu": mu, "tau": np.full_like(mu, 4.0), "theta": mu[..., None] + 0.1 * y}
 
 # %% wrong: only two chains
-def log_density(mu, tau):
-    total = (tau**2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (tau**2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
+idata = metropolis()
 idata = {name: values[:2] for name, values in idata.items()}
 
 # %% wrong: noise with the right means and spreads
@@ -331,27 +182,8 @@ mu, tau = rng.uniform(-20, 20, (4, 1000)), rng.uniform(0, 10, (4, 1000))
 idata = {"mu": mu, "tau": tau, "theta": rng.normal(mu[..., None], tau[..., None], (4, 1000, 8))}
 
 # %% wrong: the schools in reverse order
-def log_density(mu, tau):
-    total = (tau**2)[:, None] + sigma**2
-    log_prior = np.where((abs(mu) < 20) & (tau > 0) & (tau < 10), 0, -np.inf)
-    return log_prior - 0.5 * (np.log(total) + (y - mu[:, None]) ** 2 / total).sum(axis=1)
-
-
-rng = np.random.default_rng()
-state = rng.uniform([-10, 1], [15, 9], size=(4, 2))
-height, path = log_density(*state.T), []
-for _ in range(4300):
-    proposal = state + rng.normal(0, [7, 5], size=(4, 2))
-    new_height = log_density(*proposal.T)
-    accept = np.log(rng.random(4)) < new_height - height
-    state, height = np.where(accept[:, None], proposal, state), np.where(accept, new_height, height)
-    path.append(state)
-mu, tau = np.array(path[300:]).T
-between, within = (tau**2)[..., None], sigma**2
-weight = between / (between + within)
-theta = rng.normal(weight * y + (1 - weight) * mu[..., None], np.sqrt(weight * within))
-idata = {"mu": mu, "tau": tau, "theta": theta}
-idata["theta"] = theta[..., ::-1]
+idata = metropolis()
+idata["theta"] = idata["theta"][..., ::-1]
 
 # %% equivalent: eta is symmetric about 0
 theta = pm.Deterministic('theta', mu - tau * eta)
