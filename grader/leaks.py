@@ -25,6 +25,7 @@ _BOILERPLATE = re.compile(r"\s*(?:#|import |from \S+ import |@|===|$)")
 _TELLING = re.compile(r"\s*(?:return |expect\.)")
 _SHORTEST = 18  # characters; anything shorter recurs by chance
 _MOST = 0.8
+_MAY_REPEAT = "may-repeat"  # a cell tag
 _ZIP_BYTES, _ZIP_FILES = 100 << 20, 10_000  # a larger zip is data
 
 
@@ -42,6 +43,8 @@ def find_leaks(course: Course, lab: Lab, files: dict[str, bytes]) -> list[str]:
             for kind, begin, end, secret in _secrets(course, cell):
                 if cell.solution.count(begin) != cell.solution.count(end):
                     leaks.append(f"{own}: `{begin}` and `{end}` do not pair up.")
+                if _MAY_REPEAT in cell.metadata.get("tags", []):
+                    continue
                 lines = [line for line in secret.splitlines() if not _BOILERPLATE.match(line)]
                 # A hidden test may repeat the visible one above it.
                 others = {
@@ -49,8 +52,9 @@ def find_leaks(course: Course, lab: Lab, files: dict[str, bytes]) -> list[str]:
                     for where, text in packed.items()
                     if where != own or cell.role is not Role.TEST
                 }
+                advice = f"If that is intended, give {cell.grade_id} the cell tag `{_MAY_REPEAT}`."
                 leaks += [
-                    f"{where} repeats the {kind} of {cell.grade_id}."
+                    f"{where} repeats the {kind} of {cell.grade_id}. {advice}"
                     for where, text in others.items()
                     if _repeats(lines, text)
                 ]

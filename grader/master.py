@@ -21,6 +21,7 @@ from grader.lab import Cell, Lab, Notebook, Role
 
 _EARNING = (Role.MANUAL, Role.TEST, Role.TASK)
 _CHECK_DECORATOR = re.compile(r"^\s*@(?:\w+\.)*check\b", re.MULTILINE)
+_OWN_CHECK = re.compile(r"^\s*(?:from|import) grader\.checks\b", re.MULTILINE)
 _FOREIGN_CHECK = re.compile(r"^\s*(?:def check\(|from (?!grader\b)\S+ import .*\bcheck\b)", re.MULTILINE)
 # What JupyterLab, Colab, browsers and file managers add to the name of a duplicate.
 _COPY_MARK = re.compile(r"^Copy of |[-_ ]+copy[-_ ]?\d*$| ?\(\d+\)$", re.IGNORECASE)
@@ -77,7 +78,8 @@ def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Noteboo
         stored = _apply(course, master, path, preprocessors.LockCells, preprocessors.ClearSolutions)
         stored = _apply(course, stored, path, preprocessors.ComputeChecksums)
         released = _apply(course, stored, path, preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme)
-        own_checks = not any(_FOREIGN_CHECK.search(cell.source) for cell in master.cells)
+        code = "\n".join(cell.source for cell in master.cells if cell.cell_type == "code")
+        own_checks = bool(_OWN_CHECK.search(code)) or not _FOREIGN_CHECK.search(code)
         cells = tuple(
             _describe(course, *versions, own_checks)
             for versions in zip(master.cells, stored.cells, released.cells, strict=True)

@@ -97,6 +97,24 @@ def test_a_faulty_master_is_refused_and_nothing_is_written(plain, extra, cause):
     assert not (plain.folder / "release").exists()
 
 
+def test_a_solution_that_is_shown_on_purpose_can_be_tagged(plain):
+    cells = [*plain_cells(), text("Type this: `return math.sqrt(a**2 + b**2)`")]
+    cells[9].metadata["tags"] = ["may-repeat"]
+    write_master(plain.folder, cells)
+    assert (release_lab(plain.course, "lab") / "lab.ipynb").read_text().count("math.sqrt") == 1
+
+
+def test_a_function_called_check_elsewhere_in_the_lab_leaves_its_checks_judged(plain):
+    cells = [
+        locked("class Ledger:\n    def check(self): ..."),
+        function("cube", "x", "return x**3"),
+        checked("cube_check", 1, "", f"from grader.checks import check, expect\n{CUBE}"),
+    ]
+    write_master(plain.folder, cells)
+    plain.hand_in("a", Paper(plain.lab))
+    assert plain.grade()["a"].score == 1
+
+
 def test_a_copy_of_the_master_beside_it_is_refused(plain):
     master = plain.folder / "source/lab/lab.ipynb"
     master.with_suffix(".bak").write_bytes(master.read_bytes())
