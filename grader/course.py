@@ -3,12 +3,15 @@
 import glob
 import os
 import re
+import traceback
 from contextlib import chdir
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
+from rapidfuzz.distance import OSA
 from traitlets import Bool, Dict, Float, Int, List, TraitError, Unicode
 from traitlets.config import Config, Configurable, PyFileConfigLoader
 
@@ -52,18 +55,18 @@ class Course:
                     with chdir(folder):
                         config.merge(PyFileConfigLoader(CONFIG_FILE, place).load_config())
                 except Exception as error:
-                    raise UserError(f"{path}: {type(error).__name__}: {error}. Correct that file.") from error
+                    frames = traceback.extract_tb(error.__traceback__)
+                    line = "".join([f", line {f.lineno}" for f in frames if f.filename == str(path)][-1:])
+                    cause = f"{type(error).__name__}: {error}"
+                    raise UserError(f"{path}{line}: {cause}. Correct that file.") from error
         config.CourseDirectory.root = str(folder / config.CourseDirectory.get("root", ""))
         return cls.configured(config)
 
     @classmethod
     def configured(cls, config: Config) -> "Course":
-        unknown = set(config.Grader) - set(Grader.class_trait_names(config=True))
-        if unknown:
-            known = ", ".join(Grader.class_trait_names(config=True))
-            raise UserError(
-                f"{CONFIG_FILE}: there is no setting c.Grader.{min(unknown)}. Use one of: {known}."
-            )
+        _refuse_misspellings(config)
+        if not isinstance(_cell_timeout(config), int | float | None):
+            raise UserError(f"{CONFIG_FILE}: c.Execute.timeout is not a number of seconds. Write it as 30.")
         try:
             return cls(config, CourseDirectory(config=config), Grader(config=config))
         except TraitError as error:
@@ -103,6 +106,9 @@ class Course:
         students = [name for name in self.students_in("submitted", lab) if name not in excluded]
         return [name for name in students if not name.startswith(PRACTICE_PREFIX)] or students
 
+    def real_submitters(self, lab: str) -> list[str]:
+        return [name for name in self.submitters(lab) if not name.startswith(PRACTICE_PREFIX)]
+
     @staticmethod
     def _filling(template: Path) -> list[str]:
         """The names that, put in place of the NUL in `template`, give a folder."""
@@ -112,8 +118,7 @@ class Course:
 
     def limits(self, lab: str) -> Limits:
         settings = self.settings
-        inherited = self.config.ExecutePreprocessor.get("timeout", Limits.cell_seconds)
-        timeout = settings.lab_timeouts.get(lab, self.config.Execute.get("timeout", inherited))
+        timeout = settings.lab_timeouts.get(lab, _cell_timeout(self.config))
         cell_seconds = timeout if timeout and timeout > 0 else settings.notebook_seconds
         notebook_seconds = settings.notebook_seconds
         if "notebook_seconds" not in self.config.Grader:
@@ -127,3 +132,18 @@ class Course:
             settings.text_kb,
             settings.output_mb,
         )
+
+
+def _cell_timeout(config: Config) -> float | None:
+    return config.Execute.get("timeout", config.ExecutePreprocessor.get("timeout", Limits.cell_seconds))
+
+
+def _refuse_misspellings(config: Config) -> None:
+    """traitlets accepts any name, so a slip would silently leave a default in force."""
+    for section, meant in product(list(config), ("Grader", "Deadlines", "Execute")):
+        if section != meant and OSA.distance(section.lower(), meant.lower()) <= 1:
+            raise UserError(f"{CONFIG_FILE}: there are no settings under c.{section}. Write c.{meant}.")
+    known = Grader.class_trait_names(config=True)
+    if unknown := set(config.Grader) - set(known):
+        listed = ", ".join(known)
+        raise UserError(f"{CONFIG_FILE}: there is no setting c.Grader.{min(unknown)}. Use one of: {listed}.")

@@ -1,8 +1,10 @@
 """The `grader` command. Each command imports what it needs when it runs, so that `--help` is quick."""
 
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from grader.cli import (
     audit,
@@ -19,18 +21,38 @@ from grader.cli import (
 )
 from grader.errors import UserError
 
-app = typer.Typer(
-    help="Release and grade the labs of the course in the current folder.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-for heading, modules in {
+_STAGES = {
     "Prepare a lab": (authoring, audit, corpus, gradescope, practice),
     "Collect": (collecting, deadlines),
     "Grade and mark": (grading, jupyter),
     "Hand back": (returning, exporting),
-}.items():
+}
+
+
+class _ByStage(TyperGroup):
+    """Lists the commands under the stages of a lab's week."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for stage in _STAGES:
+            rows = [
+                (name.ljust(width), command.help or "")
+                for name, command in self.commands.items()
+                if getattr(command, "rich_help_panel", None) == stage
+            ]
+            with formatter.section(stage):
+                formatter.write_dl(rows)
+
+
+app = typer.Typer(
+    cls=_ByStage,
+    help="Release and grade the labs of the course in the current folder.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # the boxed help prints Python's types, such as <bool> beside every flag
+)
+for heading, modules in _STAGES.items():
     for module in modules:
         for command in module.commands.registered_commands:
             command.rich_help_panel = heading

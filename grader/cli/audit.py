@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from grader.cli.options import LabName, Unconfined, open_course
+from grader.cli.options import Jobs, LabName, Unconfined, open_course
 
 commands = typer.Typer()
 
@@ -13,16 +13,14 @@ commands = typer.Typer()
 def audit(
     lab: LabName,
     seeds: Annotated[
-        int, typer.Option(min=1, max=100_000, help="Repeat over this many course seeds, and report rates.")
+        int, typer.Option(min=1, max=100_000, metavar="N", help="Repeat over N seeds, and report rates.")
     ] = 1,
     answer: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="Audit only this answer. May be repeated.")
     ] = None,
     mutants: Annotated[bool, typer.Option(help="Also try small changes to each solution.")] = True,
-    strict: Annotated[bool, typer.Option("--strict", help="Also fail on an unexplained survivor.")] = False,
-    jobs: Annotated[
-        int | None, typer.Option(min=1, help="Answers run at once. Default: one per core.")
-    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Also fail on what the mutants show.")] = False,
+    jobs: Jobs = None,
     unconfined: Unconfined = False,
 ) -> None:
     """Test a lab's checks: right answers must pass, and wrong ones must fail."""

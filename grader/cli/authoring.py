@@ -29,7 +29,9 @@ def release(
     from grader.release import release_lab
 
     course = open_course(unconfined)
-    typer.echo(f"Released {release_lab(course, lab)}")
+    folder = release_lab(course, lab)
+    names = sorted(path.name + "/" * path.is_dir() for path in folder.iterdir())
+    typer.echo(f"Released {folder}\nStudents get: {', '.join(names)}")
     if publish:
         from grader import exchange
 
@@ -38,7 +40,7 @@ def release(
 
 @commands.command()
 def demo(
-    labs: Annotated[list[str] | None, typer.Argument(metavar="[LAB]...", help="Default: all three.")] = None,
+    labs: Annotated[list[str] | None, typer.Argument(metavar="LAB", help="Default: all three.")] = None,
     unconfined: Unconfined = False,
 ) -> None:
     """Release the shipped labs in a throwaway course, and grade a practice class."""
@@ -49,4 +51,4 @@ def demo(
     if unknown := set(labs or ()) - CLASS_SIZES.keys():
         raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(CLASS_SIZES)}.")
     folder = Path(tempfile.mkdtemp(prefix="bayes-demo-"))
-    raise typer.Exit(int(not run_demo(folder, labs or list(CLASS_SIZES), unconfined)))
+    raise typer.Exit(int(not run_demo(folder, list(dict.fromkeys(labs or CLASS_SIZES)), unconfined)))

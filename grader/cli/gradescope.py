@@ -1,6 +1,7 @@
 """`grader gradescope`."""
 
 from pathlib import Path
+from typing import Annotated
 
 import typer
 
@@ -12,13 +13,13 @@ commands = typer.Typer()
 @commands.command()
 def gradescope(
     lab: LabName,
-    output: Path = typer.Option(
-        None, "--output", "-o", help="Where to write it.", show_default="gradescope/LAB.zip"
-    ),
-    notebook: str = typer.Option("", help="Which notebook to grade, in a lab of several."),
-    show_hidden: bool = typer.Option(
-        False, "--show-hidden", help="Show scores and hints once grades are published."
-    ),
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="PATH", help="Default: gradescope/LAB.zip.")
+    ] = None,
+    notebook: Annotated[str, typer.Option(metavar="NAME", help="Which to grade, in a lab of several.")] = "",
+    show_hidden: Annotated[
+        bool, typer.Option("--show-hidden", help="Show scores and hints once grades are published.")
+    ] = False,
 ) -> None:
     """Build an otter autograder zip for Gradescope."""
     from grader.course import Course
@@ -28,7 +29,7 @@ def gradescope(
 
     course = Course.open()
     loaded = load_lab(course, lab)
-    name = "-".join(filter(None, (loaded.name, Path(notebook).stem))) + ".zip"
+    name = "-".join(filter(None, (loaded.name, notebook.removesuffix(".ipynb")))) + ".zip"
     path = output or course.root / "gradescope"
     path = path / name if output is None or output.is_dir() else path
     cells = build_zip(course, loaded, path, notebook, show_hidden).notebook.cells

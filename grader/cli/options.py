@@ -8,7 +8,10 @@ if TYPE_CHECKING:
     from grader.course import Course
 
 LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's folder name in source/.")]
-Jobs = Annotated[int | None, typer.Option(min=1, max=512, metavar="N", help="Default: one per core.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, max=512, metavar="N", help="Notebooks run at once. Default: one per core."),
+]
 Unconfined = Annotated[
     bool,
     typer.Option(

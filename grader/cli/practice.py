@@ -12,8 +12,8 @@ commands = typer.Typer()
 @commands.command()
 def simulate(
     lab: LabName,
-    students: Annotated[int, typer.Option(help="How many notebooks to write.")] = 30,
-    seed: Annotated[int, typer.Option(help="The same seed gives the same class.")] = 0,
+    students: Annotated[int, typer.Option(metavar="N", help="How many notebooks to write.")] = 30,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same class.")] = 0,
     clear: Annotated[bool, typer.Option("--clear", help="Remove the practice class and its grades.")] = False,
 ) -> None:
     """Write a practice class of right, wrong and blank notebooks, in place of the last one."""
