@@ -216,6 +216,14 @@ def test_the_command_swaps_the_labs_texts_and_a_bad_book_changes_nothing(tmp_pat
     assert len(load_texts()) == 7 and sum(map(len, load_texts().values())) == 300
 
 
+def test_changing_the_books_after_work_is_in_says_how_to_undo_it(tmp_path):
+    shutil.copytree(ROOT / "source" / "topics", tmp_path / "source" / "topics")
+    (tmp_path / "a.txt").write_text(book(STYLES["spelled"]))
+    (tmp_path / "submitted/a/topics").mkdir(parents=True)
+    assert "To undo this, run `grader corpus --reset`" in run_grader(tmp_path, "corpus", "a.txt").stdout
+    assert "undo" not in run_grader(tmp_path, "corpus", "--reset").stdout
+
+
 def test_very_short_chapters_are_not_taken_for_a_table(tmp_path):
     text = "\n\n".join(
         f"Chapter {n + 1}\n\n{f'body{n}' if n in (2, 3) else prose(f'body{n}')}" for n in range(6)

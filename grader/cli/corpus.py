@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,12 +18,14 @@ FEW_CHAPTERS = 30
 
 @commands.command()
 def corpus(
-    files: list[Path] = typer.Argument(None, metavar="FILE...", help="Plain-text books, in reading order."),
-    pattern: str = typer.Option(
-        "", help="A regular expression for heading lines, used in the books that have it."
-    ),
-    headings: bool = typer.Option(False, "--headings", help="List every chapter found."),
-    reset: bool = typer.Option(False, "--reset", help="Go back to the news stories that come with gensim."),
+    files: Annotated[
+        list[Path] | None, typer.Argument(metavar="FILE", help="Plain-text books, in reading order.")
+    ] = None,
+    pattern: Annotated[
+        str, typer.Option(metavar="REGEX", help="Matches heading lines, in the books that have them.")
+    ] = "",
+    headings: Annotated[bool, typer.Option("--headings", help="List every chapter found.")] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to gensim's news stories.")] = False,
 ) -> None:
     """Give the topics lab your own books."""
     from grader.corpus.books import BOOKS_FILE, read_book, write_books
@@ -36,7 +38,7 @@ def corpus(
         raise UserError(f"{folder}: no such lab. Go to a course folder, or run `grader init DIR`.")
     if reset == bool(files):
         raise UserError("Name the books, as in `grader corpus books/*.txt`, or give --reset alone.")
-    if reset:
+    if not files:
         (folder / BOOKS_FILE).unlink(missing_ok=True)
         say("The lab is back on gensim's news stories.")
     else:
@@ -53,7 +55,19 @@ def corpus(
         say(f"Wrote {total} documents to {write_books(books, folder).relative_to(course.root)}.")
         if total < FEW_CHAPTERS:
             say(f"Seven topics are hard to make out in fewer than {FEW_CHAPTERS} documents.")
-    say(f"Next: grader release {LAB}")
+    handed_out = course.folder("release", LAB) / BOOKS_FILE
+    if course.real_submitters(LAB) and _content(handed_out) != _content(folder / BOOKS_FILE):
+        undo = f"copy {handed_out} to {folder}" if handed_out.exists() else "run `grader corpus --reset`"
+        say(
+            f"Work has been handed in, and would now be graded on other texts. To undo this, {undo}.",
+            "yellow",
+        )
+    else:
+        say(f"Next: grader release {LAB}")
+
+
+def _content(path: Path) -> bytes:
+    return path.read_bytes() if path.exists() else b""
 
 
 def _describe(book: "Book", every_heading: bool) -> str:
