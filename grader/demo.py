@@ -3,7 +3,7 @@
 from collections import Counter
 from pathlib import Path
 
-from rich.table import Table
+from rich.table import Column, Table
 
 from grader.batch import grade_lab
 from grader.course import Course
@@ -39,14 +39,14 @@ def run_demo(folder: Path, labs: list[str], unconfined: bool) -> bool:
 
 
 def _by_question(everyone: list[Standing]) -> Table:
-    table = Table("Question", "Points", "Right", "Not right", "Mistakes named", box=None)
+    whole = (Column(header, no_wrap=True) for header in ("Question", "Points", "Right", "Not right"))
+    table = Table(*whole, Column("Mistakes named", overflow="fold"), box=None)
     for marks in zip(*(standing.marks for standing in everyone), strict=True):
         cell = marks[0].cell
         if cell.is_automatic:
             right = sum(mark.score == cell.points for mark in marks)
-            mistakes = Counter(
-                mark.verdict.mistake for mark in marks if mark.verdict and mark.verdict.mistake
-            )
+            verdicts = [mark.verdict for mark in marks if mark.verdict]
+            mistakes = Counter(verdict.mistake for verdict in verdicts if verdict.mistake)
             named = ", ".join(f"{mistake} ({count})" for mistake, count in mistakes.most_common())
             table.add_row(cell.grade_id, f"{cell.points:g}", str(right), str(len(marks) - right), named)
     return table
@@ -54,9 +54,7 @@ def _by_question(everyone: list[Standing]) -> Table:
 
 def _compare(everyone: list[Standing], deserved: dict[str, dict[str, float]]) -> bool:
     scores = [(each.student, mark) for each in everyone for mark in each.marks if mark.cell.is_automatic]
-    wrong = [
-        (student, mark) for student, mark in scores if mark.score != deserved[student][mark.cell.grade_id]
-    ]
+    wrong = [(name, mark) for name, mark in scores if mark.score != deserved[name][mark.cell.grade_id]]
     for student, mark in wrong:
         due = deserved[student][mark.cell.grade_id]
         say(f"{student} got {mark.score} on {mark.cell.grade_id} and deserved {due:g}.", "red")

@@ -47,7 +47,7 @@ def simulate(course: Course, lab_name: str, students: int, seed: int = 0) -> dic
     if not 1 <= students <= MAX_STUDENTS:
         raise UserError(f"A practice class cannot have {students} students. Choose 1 to {MAX_STUDENTS:,}.")
     lab = load_lab(course, lab_name)
-    if real := [name for name in course.submitters(lab.name) if not name.startswith(PRACTICE_PREFIX)]:
+    if real := course.real_submitters(lab.name):
         raise UserError(
             f"{course.folder('submitted', lab.name, real[0])}: real students have handed in this lab, so a "
             "practice class would not be graded. Practise in another course: run `grader init DIR`."
@@ -110,14 +110,11 @@ class _Author:
             if stream.random() >= effort or self._is_stuck(cell, answered):
                 continue
             if cell in self.questions:
-                answered[cell], sources[cell] = self._pick(
-                    self.questions[cell], stream.random() < skill, stream
-                )
+                is_right = stream.random() < skill
+                answered[cell], sources[cell] = self._pick(self.questions[cell], is_right, stream)
             else:
-                answered[cell], sources[cell] = (
-                    Kind.RIGHT,
-                    model if cell.kind == "code" else _gist(model, stream),
-                )
+                answered[cell] = Kind.RIGHT
+                sources[cell] = model if cell.kind == "code" else _gist(model, stream)
         # No two notebooks run the same code, so a cache cannot flatter a benchmark.
         signature = f"practice_run = ({student!r}, {stream.randrange(10**9)})"
         notebooks = {nb.name: _filled(nb, sources, signature) for nb in self.lab.notebooks}
@@ -145,11 +142,12 @@ class _Author:
         for test, behind in self.behind.items():
             if all(answered[cell] is Kind.RIGHT for cell in behind):
                 scores[test.grade_id] = test.points or 0.0
-            elif (kind := answered[behind[-1]]) is None or (
-                kind is Kind.WRONG and self.questions[behind[-1]].tests == (test,)
-            ):
+            elif self._surely_fails(test, behind[-1], answered[behind[-1]]):
                 scores[test.grade_id] = 0.0
         return scores
+
+    def _surely_fails(self, test: Cell, answer: Cell, kind: Kind | None) -> bool:
+        return kind is None or (kind is Kind.WRONG and self.questions[answer].tests == (test,))
 
 
 def _gist(prose: str, stream: random.Random) -> str:

@@ -95,9 +95,8 @@ def _show_rates(audit: Audit) -> None:
         for test in (test.grade_id for test in question.tests):
             passed = Rate.pooled(row.rate(test, Outcome.PASSED) for row in right)
             caught = Rate.pooled(row.rate(test, Outcome.FAILED) for row in wrong)
-            table.add_row(
-                Text(test), "false failures", str(Rate(passed.trials - passed.count, passed.trials))
-            )
+            failed = Rate(passed.trials - passed.count, passed.trials)
+            table.add_row(Text(test), "false failures", str(failed))
             table.add_row("", "detection", str(caught))
         if mistakes := [row for row in wrong if row.sample.mistake]:
             table.add_row("", "mistakes named", str(Rate.pooled(row.named() for row in mistakes)))

@@ -84,9 +84,8 @@ class Row:
         for test in (test.grade_id for test in self.question.tests):
             failures = [each for each in self.verdicts(test) if each.outcome is not Outcome.PASSED]
             # Over enough seeds, even a fair check spends some of its budget.
-            if failures and (
-                len(self.runs) == 1 or Rate(len(failures), len(self.runs)).interval()[0] > budget
-            ):
+            rate = Rate(len(failures), len(self.runs))
+            if failures and (rate.trials == 1 or rate.interval()[0] > budget):
                 yield f"{test} fails `{self.title}`{self._how_often(len(failures))}: {said(failures[0])}"
 
     def _weak(self) -> Iterator[str]:

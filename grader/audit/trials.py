@@ -44,14 +44,13 @@ def try_answer(
     # A cell with no id cannot be named in `skip`, so it is left out of the notebook.
     cells = tuple(cell for cell in notebook.cells if cell in kept or cell.grade_id or cell.kind != "code")
     answers = {cell.grade_id: cell.solution for cell in cells if cell.is_answer}
+    answers[question.answer.grade_id] = source
     submission = Submission.answer_key(lab)
-    submission.notebooks |= Submission.of(
-        replace(lab, notebooks=(replace(notebook, cells=cells),)),
-        "",
-        answers | {question.answer.grade_id: source},
-    ).notebooks
+    shortened = replace(lab, notebooks=(replace(notebook, cells=cells),))
+    submission.notebooks |= Submission.of(shortened, "", answers).notebooks
     skip = {cell.grade_id for each in lab.notebooks for cell in each.cells} - {cell.grade_id for cell in kept}
-    result = grade(engine, submission, Options(seeds[0], tuple(seeds[1:]), False, frozenset(skip - {""})))
+    options = Options(seeds[0], repeats=tuple(seeds[1:]), figures=False, skip=frozenset(skip - {""}))
+    result = grade(engine, submission, options)
     keys = [(notebook.name, test.grade_id) for test in question.tests]
     columns = [[result.verdicts[key], *result.repeats.get(key, [])] for key in keys]
     return [

@@ -197,12 +197,8 @@ def _contents(pages: Pages) -> tuple[list[str], int]:
     for line in range(top + 1, len(pages.lines)):
         title = _title(pages.bare[line])
         too_far = entries and line - end > 2
-        if (
-            too_far
-            or title in entries
-            or pages.words(line, line + 1) > 30
-            or len(entries) > _LONGEST_CONTENTS
-        ):
+        is_prose = pages.words(line, line + 1) > 30
+        if too_far or is_prose or title in entries or len(entries) > _LONGEST_CONTENTS:
             break
         if title:
             entries.append(title)

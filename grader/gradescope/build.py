@@ -45,9 +45,8 @@ def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hid
     """With `show_hidden`, students see their scores and hints once grades are published."""
     refuse_slips(lab)
     setup = Setup.of(course, lab)
-    bundle = Bundle(
-        lab, _choose(lab, notebook), setup.limits, setup.seed, setup.false_failure_rate, show_hidden
-    )
+    graded = _choose(lab, notebook)
+    bundle = Bundle(lab, graded, setup.limits, setup.seed, setup.false_failure_rate, show_hidden)
     _refuse_ungradable(bundle)
     with tempfile.TemporaryDirectory() as scratch:
         built = _generate(bundle, _requirements(course), Path(scratch))

@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from grader.errors import UserError
 from grader.lab import Cell, Lab, Notebook, Role
@@ -43,19 +44,17 @@ class Bundle:
                 f"{BUNDLE_FILE} is from another version of grader. Run `grader gradescope` again."
             )
         lab = stored["lab"]
-        notebooks = tuple(
-            Notebook(
-                **each
-                | {"cells": tuple(Cell(**cell | {"role": Role(cell["role"])}) for cell in each["cells"])}
-            )
-            for each in lab["notebooks"]
-        )
         lab |= {
-            "notebooks": notebooks,
+            "notebooks": tuple(map(_notebook, lab["notebooks"])),
             "editable": frozenset(lab["editable"]),
             "folder": unpacked / FILES_FOLDER,
         }
         return cls(**stored | {"lab": Lab(**lab), "limits": Limits(**stored["limits"])})
+
+
+def _notebook(stored: dict[str, Any]) -> Notebook:
+    cells = tuple(Cell(**cell | {"role": Role(cell["role"])}) for cell in stored["cells"])
+    return Notebook(stored["name"], cells, stored["metadata"])
 
 
 def _without_answers(cell: Cell) -> Cell:

@@ -66,9 +66,8 @@ def _report(cell: Cell, verdict: Verdict, reply: Message, students_read_hidden: 
         return Report(_UNGRADED, f"{_UNGRADED}\n{hidden}")
     up_to_failure = "\n".join(cell.source.strip("\n").split("\n")[: reply["line"]])
     shown = cell.judged or not cell.hidden or cell.released.strip("\n").startswith(up_to_failure)
-    return Report(
-        f"{reply['error']}: {reply['text']}" if shown and reply["error"] else "", hidden or "Failed."
-    )
+    public = f"{reply['error']}: {reply['text']}" if shown and reply["error"] else ""
+    return Report(public, hidden or "Failed.")
 
 
 class _Notebook:
@@ -93,20 +92,19 @@ class _Notebook:
         result = self.shell.run_cell(source)
         error, value = result.error_before_exec or result.error_in_exec, result.result
         frames = traceback.extract_tb(error.__traceback__) if error else []
-        number = (
-            bool(value)
-            if isinstance(value, bool | np.bool_)
-            else float(value)
-            if isinstance(value, Real)
-            else None
-        )
         return {
             "outputs": [],
             "error": type(error).__name__ if error else "",
             "text": str(error or "")[:2000],
             "line": next((frame.lineno for frame in frames if frame.name == "<module>"), None),
-            "number": number,
+            "number": _number(value),
         }
+
+
+def _number(value: object) -> bool | float | None:
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    return float(value) if isinstance(value, Real) else None
 
 
 @contextmanager

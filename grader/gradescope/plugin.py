@@ -48,9 +48,8 @@ class Plugin(AbstractOtterPlugin):
             if step.kind == "code"
         ]
         cell = new_code_cell(_RUN.format(unpacked=str(unpacked), steps=steps))
-        return new_notebook(
-            cells=[cell], metadata={"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        )
+        kernel = {"name": "python3", "display_name": "Python 3"}
+        return new_notebook(cells=[cell], metadata={"kernelspec": kernel})
 
     def after_grading(self, results: GradingResults) -> None:
         if self.notes:
