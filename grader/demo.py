@@ -39,7 +39,7 @@ def run_demo(folder: Path, labs: list[str], unconfined: bool) -> bool:
 
 
 def _by_question(everyone: list[Standing]) -> Table:
-    whole = (Column(header, no_wrap=True) for header in ("Question", "Points", "Right", "Not right"))
+    whole = (Column(header, no_wrap=True) for header in ("Question", "Right"))
     table = Table(*whole, Column("Mistakes named", overflow="fold"), box=None)
     for marks in zip(*(standing.marks for standing in everyone), strict=True):
         cell = marks[0].cell
@@ -47,8 +47,8 @@ def _by_question(everyone: list[Standing]) -> Table:
             right = sum(mark.score == cell.points for mark in marks)
             verdicts = [mark.verdict for mark in marks if mark.verdict]
             mistakes = Counter(verdict.mistake for verdict in verdicts if verdict.mistake)
-            named = ", ".join(f"{mistake} ({count})" for mistake, count in mistakes.most_common())
-            table.add_row(cell.grade_id, f"{cell.points:g}", str(right), str(len(marks) - right), named)
+            named = "\n".join(f"{mistake} ({count})" for mistake, count in mistakes.most_common())
+            table.add_row(cell.grade_id, f"{right} of {len(marks)}", named)
     return table
 
 

@@ -30,8 +30,8 @@ _COPY_MARK = re.compile(r"^Copy of |[-_ ]+copy[-_ ]?\d*$| ?\(\d+\)$", re.IGNOREC
 def load_lab(course: Course, name: str) -> Lab:
     name = Path(name).name  # the shell completes `posterior` to `source/posterior/`
     folder = course.folder("source", name)
-    paths = sorted(path for path in folder.glob("*.ipynb") if not path.name.startswith(".")) if name else []
-    if not paths:
+    paths = sorted(folder.glob("[!.]*.ipynb"))
+    if not paths or name in ("", ".."):  # those name the folders around the labs
         labs = ", ".join(course.labs())
         advice = f"The labs here are: {labs}." if labs else "Go to a course folder, or run `grader init DIR`."
         raise UserError(f"{folder}: no master notebook. {advice}")

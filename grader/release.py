@@ -1,5 +1,6 @@
 """Make a lab's student version with nbgrader, once the master has passed its checks and nothing leaks."""
 
+import ast
 import copy
 import json
 import logging
@@ -16,6 +17,7 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
 from grader.course import Course
+from grader.dependencies import as_python, parse
 from grader.engine import Engine, Setup
 from grader.errors import UserError
 from grader.files import write_whole
@@ -35,6 +37,10 @@ from grader.visible import pin_tests, student_test_files
 def release_lab(course: Course, lab_name: str) -> Path:
     """On any refusal, the earlier release and the gradebook stay as they were."""
     lab = load_lab(course, lab_name)
+    if found := re.search(r"[+*?\[]", lab.name):
+        raise UserError(
+            f"{lab.folder}: nbgrader cannot release a lab with {found[0]} in its name. Rename it."
+        )
     refuse_slips(lab)
     target = course.folder("release", lab.name)
     with lab_lock(course, lab.name), Engine(lab, Setup.of(course, lab), expected=1) as engine:
@@ -129,9 +135,22 @@ def build_release(course: Course, lab: Lab) -> dict[str, bytes]:
 def _requirements(lab: Lab) -> bytes:
     """What a student needs in order to work on their own machine."""
     cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.kind == "code"]
-    code = "\n".join(cell.solution if cell.is_answer else cell.released for cell in cells)
-    modules = set(re.findall(r"^(?:from|import) (\w+)", code, re.MULTILINE)) - sys.stdlib_module_names
+    sources = [cell.solution if cell.is_answer else cell.released for cell in cells]
+    scripts = [lab.folder / name for name in lab.files if name.endswith(".py")]
+    sources += [script.read_text("utf-8-sig", errors="replace") for script in scripts]
+    modules = {module for source in sources for module in _imported(source)}
+    modules -= sys.stdlib_module_names | {script.stem for script in scripts}
     providers = packages_distributions()
     packages = {min(providers[module]).lower() for module in modules if module in providers}
     packages |= {"jupyterlab", "otter-grader"}
     return "".join(f"{line}\n" for line in [f"# pip install -r {REQUIREMENTS}", *sorted(packages)]).encode()
+
+
+def _imported(source: str) -> Iterator[str]:
+    tree = parse(as_python(source))
+    for node in ast.walk(tree) if tree else ():
+        match node:
+            case ast.Import(names=names):
+                yield from (each.name.partition(".")[0] for each in names)
+            case ast.ImportFrom(module=str(module), level=0):
+                yield module.partition(".")[0]

@@ -129,6 +129,11 @@ def test_a_lab_of_several_notebooks_must_name_one(plain, tmp_path):
     assert "tests/second/square_check.py" in student_test_files(plain.lab)
 
 
+def test_the_output_may_be_a_new_folder(plain):
+    run_grader(plain.folder, "gradescope", "lab", "--output", "zips/")
+    assert zipfile.is_zipfile(plain.folder / "zips/lab.zip")
+
+
 def test_checks_that_do_not_load_are_refused(tmp_path):
     write_master(
         tmp_path, [function("f", "", "pass"), checked("f_check", 1, "", "1 / 0\n@check\ndef g(f): pass")]

@@ -142,6 +142,28 @@ def test_a_duplicate_of_the_master_does_not_double_the_points(plain, name):
     assert plain.lab.max_score == 14
 
 
+def test_the_course_folder_is_not_taken_for_a_lab(plain):
+    master = plain.folder / "source/lab/lab.ipynb"
+    (plain.folder / "notes.ipynb").write_bytes(master.read_bytes())
+    with pytest.raises(UserError, match="The labs here are: lab"):
+        release_lab(plain.course, "..")
+    assert master.exists()
+
+
+@pytest.mark.parametrize("name", ["c++", "lab[1]"])
+def test_a_name_that_nbgrader_cannot_take_is_refused(plain, name):
+    write_master(plain.folder, plain_cells(), name)
+    with pytest.raises(UserError, match="in its name. Rename it"):
+        release_lab(plain.course, name)
+
+
+def test_requirements_follow_imports_wherever_they_stand(plain):
+    master = write_master(plain.folder, [locked("import os, pandas\ndef f():\n    from scipy import stats")])
+    master.with_name("helpers.py").write_text("import yaml")
+    listed = build_release(plain.course, plain.lab)["requirements.txt"].decode().splitlines()[1:]
+    assert listed == ["jupyterlab", "otter-grader", "pandas", "pyyaml", "scipy"]
+
+
 def test_a_scratch_notebook_is_not_released(plain):
     write_master(plain.folder, [cell("2 * 2")], notebook="Untitled1")
     with pytest.raises(UserError, match="Untitled1.ipynb would count"):

@@ -14,8 +14,8 @@ commands = typer.Typer()
 def gradescope(
     lab: LabName,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="PATH", help="Default: gradescope/LAB.zip.")
-    ] = None,
+        str, typer.Option("--output", "-o", metavar="PATH", help="Default: gradescope/LAB.zip.")
+    ] = "",
     notebook: Annotated[str, typer.Option(metavar="NAME", help="Which to grade, in a lab of several.")] = "",
     show_hidden: Annotated[
         bool, typer.Option("--show-hidden", help="Show scores and hints once grades are published.")
@@ -30,8 +30,9 @@ def gradescope(
     course = Course.open()
     loaded = load_lab(course, lab)
     name = "-".join(filter(None, (loaded.name, notebook.removesuffix(".ipynb")))) + ".zip"
-    path = output or course.root / "gradescope"
-    path = path / name if output is None or output.is_dir() else path
+    path = Path(output) if output else course.root / "gradescope" / name
+    if output.endswith("/") or path.is_dir():
+        path /= name
     cells = build_zip(course, loaded, path, notebook, show_hidden).notebook.cells
     automatic = sum(cell.points or 0 for cell in cells if cell.is_automatic)
     by_hand = sum(cell.points or 0 for cell in cells) - automatic
