@@ -81,18 +81,26 @@ def picture(probe, code):
         "plt.legend(loc=(1.6, 0))",
         "plt.text(-2, 3, 'far away')",
         "plt.gcf().set_layout_engine('constrained')",
+        "plt.ylabel('height'); plt.title(r'$\\alpha$ and β', rotation=20); plt.tight_layout()",
+        "plt.gcf().set(facecolor='none', dpi=150)",
     ],
 )
 def test_a_figure_is_whole_as_in_jupyter(probe, extra):
     drawing = f"%matplotlib inline\nplt.plot([0, 1], label='line')\nplt.xlabel('x')\n{extra}\n"
     ours = picture(probe, drawing + "plt.show()")
-    saved = "import io, IPython\npng = io.BytesIO()\nplt.savefig(png, bbox_inches='tight')\nplt.close()\n"
+    saved = "import io, IPython\npng = io.BytesIO()\nplt.savefig(png, bbox_inches='tight', dpi=plt.gcf().dpi)\nplt.close()\n"
     theirs = picture(probe, drawing + saved + "IPython.display.Image(png.getvalue())")
     assert ours.size == pytest.approx(theirs.size, abs=12)
     ink = [
         sum(count for count, shade in each.convert("L").getcolors() if shade < 128) for each in (ours, theirs)
     ]
     assert ink[0] == pytest.approx(ink[1], rel=0.1)
+
+
+def test_a_figure_needs_no_show_and_no_known_matplotlib(probe):
+    usual = picture(probe, "plt.plot([0, 1]);")
+    later = picture(probe, "import matplotlib\nmatplotlib.__version_info__ = (9, 0)\nplt.plot([0, 1]);")
+    assert later.size == pytest.approx(usual.size, abs=12) and later.tobytes() != usual.tobytes()
 
 
 def test_an_error_shows_the_students_line(probe):

@@ -52,7 +52,7 @@ def status(lab: LabName) -> None:
 
 
 @commands.command()
-def accept(lab: LabName, students: Annotated[list[str], typer.Argument(metavar="STUDENT...")]) -> None:
+def accept(lab: LabName, students: Annotated[list[str], typer.Argument(metavar="STUDENT")]) -> None:
     """Say that you have reviewed these students' work, and that their marks stand."""
     from grader import standings
     from grader.master import load_lab

@@ -1,6 +1,7 @@
 """Inline figures, drawn once. Jupyter draws each twice: first only to find its edges."""
 
 import base64
+import sys
 from io import BytesIO
 from typing import Any
 
@@ -9,6 +10,7 @@ from IPython.core import pylabtools
 
 _jupyter_print_figure = pylabtools.print_figure
 _SPARE_INCHES, _PAD_INCHES = 0.5, 0.1
+_KNOWN_MATPLOTLIBS = {(3, 10), (3, 11)}  # the shortcuts use its private parts; others draw Jupyter's way
 enabled = True
 
 # Fills matplotlib's caches of fonts, glyphs and its formula parser before the fork.
@@ -31,7 +33,15 @@ def install() -> None:
     pylabtools.print_figure = _print_figure
 
 
+def _is_known() -> bool:
+    return (
+        "matplotlib" in sys.modules and sys.modules["matplotlib"].__version_info__[:2] in _KNOWN_MATPLOTLIBS
+    )
+
+
 def after_rehearsal() -> None:
+    if not _is_known():
+        return
     from matplotlib import pyplot
 
     from grader.runner import lettering, ticks
@@ -48,19 +58,27 @@ def _print_figure(
     if not enabled:
         return None
     usual = (fmt, bbox_inches, base64) == ("png", "tight", True) and not options
-    png = _draw_once(fig) if usual and fig.axes else None
+    pixels = _draw_once(fig) if usual and fig.axes and _is_known() else None
+    png = None if pixels is None else _cropped_png(pixels, round(_PAD_INCHES * fig.dpi), fig.get_facecolor())
     return png or _jupyter_print_figure(fig, fmt, bbox_inches, base64, **options)
 
 
-def _draw_once(figure: Any) -> str | None:
-    """Draw with room to spare, and crop to the ink. None if even that room was too little."""
-    from PIL import Image
+class _Sink(BytesIO):
+    """Keeps the renderer's own pixels: in a fork, each fresh megabyte costs a millisecond."""
 
+    pixels: np.ndarray = np.empty(0)
+
+    def write(self, pixels: Any) -> int:
+        self.pixels = np.asarray(pixels)
+        return self.pixels.nbytes
+
+
+def _draw_once(figure: Any) -> np.ndarray | None:
+    """RGBA rows, with room to spare around the figure. None if some text lies beyond even that."""
     from grader.runner.lettering import quick_text
 
     sheet = figure.bbox_inches.padded(_SPARE_INCHES)
-    width, height = (int(side * figure.dpi) for side in sheet.size)
-    layout, raw = figure.get_layout_engine(), BytesIO()
+    layout, sink = figure.get_layout_engine(), _Sink()
     colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
     with quick_text() as places:
         if layout:
@@ -68,19 +86,30 @@ def _draw_once(figure: Any) -> str | None:
         # With a layout engine still set, matplotlib would rehearse the whole drawing.
         figure._layout_engine = None
         try:
-            figure.canvas.print_figure(raw, format="rgba", dpi=figure.dpi, bbox_inches=sheet, **colours)
+            figure.canvas.print_figure(sink, format="rgba", dpi=figure.dpi, bbox_inches=sheet, **colours)
         finally:
             figure._layout_engine = layout
-    if raw.tell() != 4 * width * height or not all(0 <= x < width and 0 <= y < height for x, y in places):
+    if sink.pixels.ndim != 3:  # a backend other than Agg
         return None
-    pixels = np.frombuffer(raw.getbuffer(), np.uint32).reshape(height, width)
-    ink = pixels != pixels[0, 0]
+    height, width, _ = sink.pixels.shape
+    return sink.pixels if all(0 <= x < width and 0 <= y < height for x, y in places) else None
+
+
+def _cropped_png(pixels: np.ndarray, pad: int, background: tuple[float, ...]) -> str | None:
+    """Cropped to the ink, as base64. None if the ink reaches an edge, so that some may be missing."""
+    from PIL import Image
+
+    height, width, _ = pixels.shape
+    colours = pixels.view(np.uint32)[..., 0]
+    ink = colours != colours[0, 0]
     rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
-    pad = round(_PAD_INCHES * figure.dpi)
     if not rows.size or min(rows[0], columns[0], height - 1 - rows[-1], width - 1 - columns[-1]) < pad:
         return None
-    cropped = pixels[rows[0] - pad : rows[-1] + pad + 1, columns[0] - pad : columns[-1] + pad + 1]
+    size = int(np.ptp(columns)) + 2 * pad + 1, int(np.ptp(rows)) + 2 * pad + 1
+    from_corner = pixels.reshape(-1)[4 * ((rows[0] - pad) * width + columns[0] - pad) :]
+    mode, stored_as = ("RGB", "RGBX") if background[3] == 1 else ("RGBA", "RGBA")
     png = BytesIO()
-    image = Image.frombytes("RGBA", cropped.shape[::-1], cropped.tobytes())
-    (image.convert("RGB") if figure.get_facecolor()[3] == 1 else image).save(png, "png", compress_level=1)
+    Image.frombytes(mode, size, from_corner.data, "raw", stored_as, 4 * width).save(
+        png, "png", compress_level=1
+    )
     return base64.b64encode(png.getvalue()).decode()

@@ -93,7 +93,7 @@ class _Letterer:
         if text.get_wrap():  # then it depends on the text's place
             return _lay_out(text, renderer)
         fields = map(vars(text).get, _LAYOUT_FIELDS)
-        key = (*fields, text.get_rotation(), hash(text.get_fontproperties()), text.figure.dpi, renderer.dpi)
+        key = (*fields, text.get_rotation(), text.figure.dpi, hash(text.get_fontproperties()), type(renderer))
         if key not in self.layouts:
             self.layouts[key] = _lay_out(text, renderer)
         return self.layouts[key]

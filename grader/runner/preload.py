@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import pkgutil
-import sys
 from contextlib import suppress
 
 import psutil
@@ -35,8 +34,7 @@ def preload(plan: Plan) -> ZMQInteractiveShell:
     names = set(shell.user_ns)
     shell.execute(f"%matplotlib inline\n{drawing.REHEARSAL}" if draws else "%time pass", 1, True, loop)
     loop.close()
-    if draws and "matplotlib.pyplot" in sys.modules:
-        drawing.after_rehearsal()
+    drawing.after_rehearsal()
     for name in set(shell.user_ns) - names:
         del shell.user_ns[name]
     samplers.warm_up(plan.modules)
