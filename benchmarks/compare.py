@@ -42,12 +42,24 @@ HEADER = [
     "Floor",
     "Peak memory",
 ]
-# A new expectation, a new hint and new points, in the posterior master.
-EDITS = [
-    ("(alpha + H, beta + tails),", "(alpha + H, beta + tails + 1),"),
-    ("Where does", "So where does"),
-    ('"points": 4', '"points": 5'),
-]
+# A new expectation, a new hint and new points, in each master whose checks are judged.
+EDITS = {
+    "posterior": [
+        ("(alpha + H, beta + tails),", "(alpha + H, beta + tails + 1),"),
+        ("Where does", "So where does"),
+        ('"points": 4', '"points": 5'),
+    ],
+    "schools": [
+        ("harmed(means, spreads), slips", "harmed(means + 1, spreads), slips"),
+        ("Which side of zero", "So which side of zero"),
+        ('"points": 2', '"points": 3'),
+    ],
+    "topics": [
+        ("[(0, 2), (3, 1), (5, 4)],", "[(0, 2), (3, 1), (5, 5)],"),
+        ("What is theta for", "So what is theta for"),
+        ('"points": 2', '"points": 3'),
+    ],
+}
 
 
 def scores_in(*folders: Path, lab: str) -> dict[str, Scores]:
@@ -154,48 +166,33 @@ class Comparison:
             _on_all_cores(compute, self.students)
         return sum(spent) / CORES
 
-    def later_work(self) -> list[list[object]]:
-        late = self.students[0]
+    def late_work_and_feedback(self) -> list[list[object]]:
         for folder in (self.ours, self.stock):
-            shutil.copytree(folder / "submitted" / late, folder / "submitted/practice-9999")
-        rows = [
-            self._pair(
-                "one late submission", "grade", run(self.stock, "nbgrader", "autograde", self.name).seconds
-            ),
-            self._pair(
-                f"feedback for {len(self.students) + 1} students",
-                "feedback",
-                run(self.stock, "nbgrader", "generate_feedback", self.name).seconds,
-            ),
-        ]
+            shutil.copytree(folder / "submitted" / self.students[0], folder / "submitted/practice-9999")
+        autograde = run(self.stock, "nbgrader", "autograde", self.name).seconds
+        late = self._pair(f"One late `{self.name}` submission", "grade", autograde)
         confirm(scores_in(self.ours, lab=self.name), scores_in(self.stock, lab=self.name), "stock nbgrader")
+        generate = run(self.stock, "nbgrader", "generate_feedback", self.name).seconds
+        return [late, self._pair(f"Feedback for {len(self.students) + 1} students", "feedback", generate)]
+
+    def regrade(self) -> list[object]:
+        """Stock has to run the whole class again, so its time is that of the first grading."""
         master = self.lab.folder / f"{self.name}.ipynb"
-        for old, new in EDITS:
+        for old, new in EDITS[self.name]:
             if old not in master.read_text():
                 sys.exit(f"{master} no longer holds {old!r}. Update EDITS in this file.")
             master.write_text(master.read_text().replace(old, new))
-        rows.append(
-            self._pair("regrade after a new expectation, hint and points", "grade", self.stock_seconds)
-        )
+        row = self._pair(f"Regrading `{self.name}`", "grade", self.stock_seconds)
         regraded = scores_in(self.ours, lab=self.name)
         run(self.ours, "grader", "grade", self.name, "--force")
         confirm(regraded, scores_in(self.ours, lab=self.name), "a full regrade")
-        return rows
+        return row
 
     def _pair(self, label: str, command: str, stock: float) -> list[object]:
         ours = run(self.ours, "grader", command, self.name)
         memory = f"{ours.own_mb:.0f} MB; {ours.all_mb:.0f} MB in all"
-        return [
-            label,
-            f"{ours.seconds:.1f} s",
-            f"{stock:.1f} s",
-            "",
-            "",
-            f"{stock / ours.seconds:.1f}x",
-            "",
-            "",
-            memory,
-        ]
+        times = [f"{seconds:.1f} s" for seconds in (ours.seconds, stock)]
+        return [label, *times, "", "", f"{stock / ours.seconds:.1f}x", "", "", memory]
 
 
 def _on_all_cores(work, items) -> float:
@@ -215,7 +212,9 @@ def main() -> None:
         print(f"Timing {lab}; stock nbgrader takes several minutes.", file=sys.stderr)
         with tempfile.TemporaryDirectory() as work:
             comparison = Comparison(Path(work), lab, options.students or CLASSES[lab])
-            added = [comparison.whole_class(), *(comparison.later_work() if lab == "posterior" else [])]
+            added = [comparison.whole_class()]
+            added += comparison.late_work_and_feedback() if lab == "posterior" else []
+            added += [comparison.regrade()] if lab in EDITS else []
         print(*added, sep="\n", file=sys.stderr, flush=True)
         rows += added
     print_table(HEADER, rows)
