@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
+from subprocess import SubprocessError
 
 from sqlalchemy import create_engine
 
@@ -110,7 +111,7 @@ class Comparison:
         self.stock_seconds = run(self.stock, "nbgrader", "autograde", self.name).seconds
         confirm(self.scores, scores_in(self.stock, lab=self.name), "stock nbgrader")
         parts = [self.stock_course(f"part{core}", self.students[core::CORES]) for core in range(CORES)]
-        split = _on_all_cores(lambda part: run(part, "nbgrader", "autograde", self.name), parts)
+        split = self.split(parts)
         confirm(self.scores, scores_in(*parts, lab=self.name), "split nbgrader")
         otter, is_whole = self.otter(split)
         return [
@@ -122,6 +123,22 @@ class Comparison:
             f"{self.floor():.1f} s",
             f"{ours.own_mb:.0f} MB; {ours.all_mb:.0f} MB in all",
         ]
+
+    def split(self, parts: list[Path]) -> float:
+        """Side by side, nbgrader now and then fails on a notebook. Making that good is not timed."""
+        unfinished = []
+
+        def autograde(part: Path) -> None:
+            try:
+                run(part, "nbgrader", "autograde", self.name)
+            except SubprocessError as error:
+                print("Split nbgrader needs a second go:", *str(error).splitlines()[-3:], file=sys.stderr)
+                unfinished.append(part)
+
+        seconds = _on_all_cores(autograde, parts)
+        for part in unfinished:
+            run(part, "nbgrader", "autograde", self.name)
+        return seconds
 
     def otter(self, to_beat: float) -> tuple[float, bool]:
         """otter starts afresh for each notebook, so a few show whether it could be the best peer."""
