@@ -97,10 +97,13 @@ def test_a_figure_is_whole_as_in_jupyter(probe, extra):
     assert ink[0] == pytest.approx(ink[1], rel=0.1)
 
 
-def test_a_figure_needs_no_show_and_no_known_matplotlib(probe):
-    usual = picture(probe, "plt.plot([0, 1]);")
-    later = picture(probe, "import matplotlib\nmatplotlib.__version_info__ = (9, 0)\nplt.plot([0, 1]);")
-    assert later.size == pytest.approx(usual.size, abs=12) and later.tobytes() != usual.tobytes()
+def test_a_figure_needs_no_show(probe):
+    assert picture(probe, "plt.plot([0, 1]);") == picture(probe, "plt.plot([0, 1])\nplt.show()")
+
+
+def test_a_student_can_plot_in_a_lab_that_does_not(plain):
+    with Engine(plain.lab, Setup.of(plain.course, plain.lab)) as engine:
+        assert picture(Probe(engine), "import pandas as pd\npd.Series([0, 1]).plot();").width > 500
 
 
 def test_an_error_shows_the_students_line(probe):

@@ -11,6 +11,7 @@ from IPython.core import pylabtools
 _jupyter_print_figure = pylabtools.print_figure
 _SPARE_INCHES, _PAD_INCHES = 0.5, 0.1
 _KNOWN_MATPLOTLIBS = {(3, 10), (3, 11)}  # the shortcuts use its private parts; others draw Jupyter's way
+_quick_text: Any = None  # None where figures are drawn Jupyter's way
 enabled = True
 
 # Fills matplotlib's caches of fonts, glyphs and its formula parser before the fork.
@@ -30,22 +31,21 @@ plt.show()
 
 
 def install() -> None:
+    """Before any import can select the inline backend, which keeps the function that it finds."""
     pylabtools.print_figure = _print_figure
 
 
-def _is_known() -> bool:
-    return (
-        "matplotlib" in sys.modules and sys.modules["matplotlib"].__version_info__[:2] in _KNOWN_MATPLOTLIBS
-    )
-
-
-def after_rehearsal() -> None:
-    if not _is_known():
+def load_shortcuts() -> None:
+    """After the lab's imports and before the fork: a confined child cannot import from this package."""
+    global _quick_text
+    matplotlib = sys.modules.get("matplotlib")
+    if matplotlib is None or matplotlib.__version_info__[:2] not in _KNOWN_MATPLOTLIBS:
         return
     from matplotlib import pyplot
 
     from grader.runner import lettering, ticks
 
+    _quick_text = lettering.quick_text
     ticks.install()
     lettering.shape_round_numbers()
     # Jupyter calls this after each cell, and so draws a figure without `show()` a third time, for no screen.
@@ -58,7 +58,7 @@ def _print_figure(
     if not enabled:
         return None
     usual = (fmt, bbox_inches, base64) == ("png", "tight", True) and not options
-    pixels = _draw_once(fig) if usual and fig.axes and _is_known() else None
+    pixels = _draw_once(fig) if usual and fig.axes and _quick_text else None
     png = None if pixels is None else _cropped_png(pixels, round(_PAD_INCHES * fig.dpi), fig.get_facecolor())
     return png or _jupyter_print_figure(fig, fmt, bbox_inches, base64, **options)
 
@@ -75,12 +75,10 @@ class _Sink(BytesIO):
 
 def _draw_once(figure: Any) -> np.ndarray | None:
     """RGBA rows, with room to spare around the figure. None if some text lies beyond even that."""
-    from grader.runner.lettering import quick_text
-
     sheet = figure.bbox_inches.padded(_SPARE_INCHES)
     layout, sink = figure.get_layout_engine(), _Sink()
     colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
-    with quick_text() as places:
+    with _quick_text() as places:
         if layout:
             layout.execute(figure)
         # With a layout engine still set, matplotlib would rehearse the whole drawing.

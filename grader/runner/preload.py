@@ -29,12 +29,12 @@ def preload(plan: Plan) -> ZMQInteractiveShell:
             pkgutil.resolve_name(module)
         if psutil.Process().num_threads() > threads and not plan.fresh:
             raise StartsThreads(module)
+    drawing.load_shortcuts()
     loop = asyncio.new_event_loop()
     draws = any(module.startswith(("matplotlib", "seaborn")) for module in plan.modules)
     names = set(shell.user_ns)
     shell.execute(f"%matplotlib inline\n{drawing.REHEARSAL}" if draws else "%time pass", 1, True, loop)
     loop.close()
-    drawing.after_rehearsal()
     for name in set(shell.user_ns) - names:
         del shell.user_ns[name]
     samplers.warm_up(plan.modules)
