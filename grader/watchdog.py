@@ -19,6 +19,7 @@ class Watchdog:
         self.seconds = seconds
         self.lock = threading.Lock()
         self.done = threading.Event()
+        self.has_fired = False
 
     def __enter__(self) -> Self:
         self.deadline = time.monotonic() + self.seconds
@@ -28,6 +29,8 @@ class Watchdog:
     def __exit__(self, *_: object) -> None:
         with self.lock:
             self.done.set()
+        if self.has_fired:  # a bare `except` may have caught it, and skipped the rest of the check
+            raise Overdue
 
     @contextmanager
     def paused(self) -> Iterator[None]:
@@ -42,6 +45,7 @@ class Watchdog:
         while not self.done.wait(self.deadline - time.monotonic()):
             with self.lock:
                 if not self.done.is_set() and time.monotonic() >= self.deadline:
+                    self.has_fired = True
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
                         ctypes.c_ulong(thread), ctypes.py_object(Overdue)
                     )

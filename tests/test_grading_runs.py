@@ -37,6 +37,8 @@ from grader.shipped import init_course
 from grader.standings import accept
 from grader.verdicts import Status
 
+ENDLESS = "next(x for x in iter(int, 1) if x)"
+
 
 def judged_cells(inputs="[2, -3]", expected="x * x", hint="Multiply.", points=1):
     hidden = f"""
@@ -73,6 +75,19 @@ def judged(tmp_path):
     room.hand_in("doubles", Paper(room.lab).write("square", "def square(x): return 2 * x"))
     room.hand_in("absolute", Paper(room.lab).write("square", "def square(x): return min(abs(x), 5) * abs(x)"))
     return room
+
+
+@pytest.fixture
+def hurried(judged, monkeypatch):
+    """Hidden checks get three seconds."""
+    monkeypatch.setattr(judge, "CHECK_SECONDS", 1)
+    configure(judged.folder, "c.Execute.timeout = 3")
+    return judged
+
+
+def assert_only_square_is_a_grader_error(standing):
+    assert standing.status is Status.GRADER_ERROR
+    assert automatic(standing) == {"square_check": None, "mean_check": 2, "hypotenuse_check": 4}
 
 
 def mark(room, student, grade_id, score, comment=None):
@@ -129,27 +144,22 @@ def test_a_broken_check_is_a_grader_error_and_never_a_zero(judged, fault):
     write_master(judged.folder, judged_cells(**dict([fault.split("=")])))
     done = run_grader(judged.folder, "grade", "lab")
     assert done.returncode == 1 and "Grader error" in done.stdout
-    standing = judged.standings()["right"]
-    assert standing.status is Status.GRADER_ERROR
-    assert automatic(standing) == {"square_check": None, "mean_check": 2, "hypotenuse_check": 4}
+    assert_only_square_is_a_grader_error(judged.standings()["right"])
 
 
-def test_a_check_that_never_returns_is_a_grader_error_and_the_rest_is_graded(judged, monkeypatch):
-    monkeypatch.setattr(judge, "CHECK_SECONDS", 1)
-    configure(judged.folder, "c.Execute.timeout = 3")
-    write_master(judged.folder, judged_cells(expected="next(x for x in iter(int, 1) if x)"))
-    standing = judged.grade(students=["right"])["right"]
-    assert standing.status is Status.GRADER_ERROR
-    assert automatic(standing) == {"square_check": None, "mean_check": 2, "hypotenuse_check": 4}
+@pytest.mark.parametrize("body", [ENDLESS, f"try: {ENDLESS}\n    except: pass"], ids=["plain", "caught"])
+def test_a_check_that_never_returns_is_a_grader_error_and_the_rest_is_graded(hurried, body):
+    cells = judged_cells()
+    cells[4] = checked("square_check", 1, hidden=f"@check\ndef endless(square):\n    {body}")
+    write_master(hurried.folder, cells)
+    assert_only_square_is_a_grader_error(hurried.grade(students=["right"])["right"])
 
 
-def test_a_checks_time_limit_leaves_out_the_students_code(judged, monkeypatch):
-    monkeypatch.setattr(judge, "CHECK_SECONDS", 1)
-    configure(judged.folder, "c.Execute.timeout = 3")
-    write_master(judged.folder, judged_cells(inputs="[3, 4, 5, 6]"))
+def test_a_checks_time_limit_leaves_out_the_students_code(hurried):
+    write_master(hurried.folder, judged_cells(inputs="[3, 4, 5, 6]"))
     slow = "import time\ndef square(x):\n    time.sleep(x > 2)\n    return x * x"
-    judged.hand_in("slow", Paper(judged.lab).write("square", slow))
-    assert automatic(judged.grade(students=["slow"])["slow"])["square_check"] == 1
+    hurried.hand_in("slow", Paper(hurried.lab).write("square", slow))
+    assert automatic(hurried.grade(students=["slow"])["slow"])["square_check"] == 1
 
 
 def test_many_harmless_causes_do_not_crowd_out_one_that_needs_review(plain):
