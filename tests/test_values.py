@@ -90,7 +90,11 @@ def test_a_set_has_the_same_bytes_in_every_process():
     assert len(outputs) == 1
 
 
-@pytest.mark.parametrize("numbers", [[0.5] * 2_000_001, [1, 1 << 10_001]], ids=["many", "huge"])
+@pytest.mark.parametrize(
+    "numbers",
+    [[0.5] * 2_000_001, [1, 1 << 10_001], json.loads("[" * 21 + "0.5" + "]" * 21)],
+    ids=["many", "huge", "deep"],
+)
 def test_lists_of_plain_numbers_have_the_same_limits(numbers):
     with pytest.raises(TooLarge):
         flatten(numbers)

@@ -44,9 +44,7 @@ class _Flattener:
         self.bytes_left = MAX_BYTES // 2
 
     def plain(self, value: Any, depth: int) -> Any:
-        self.items_left -= 1
-        if self.items_left < 0 or depth > MAX_DEPTH // 2:
-            raise TooLarge
+        self.count(1, depth)
         if value is None or type(value) in (float, bool):
             return value
         if isinstance(value, str):
@@ -70,9 +68,7 @@ class _Flattener:
 
     def items(self, value: Iterable[Any], depth: int) -> list[Any]:
         if type(value) in (list, tuple) and _are_plain_numbers(numbers := list(value)):
-            self.items_left -= len(numbers)
-            if self.items_left < 0:
-                raise TooLarge
+            self.count(len(numbers), depth + 1)
             return numbers
         return [self.plain(item, depth + 1) for item in value]
 
@@ -107,6 +103,11 @@ class _Flattener:
         widest = {"f": np.float64, "c": np.complex128}.get(array.dtype.kind)
         dtype = np.dtype(widest) if array.dtype.char in "gG" else array.dtype.newbyteorder("=")
         return np.array(array, dtype=dtype)
+
+    def count(self, items: int, depth: int) -> None:
+        self.items_left -= items
+        if self.items_left < 0 or depth > MAX_DEPTH // 2:
+            raise TooLarge
 
     def charge(self, size: int) -> None:
         self.bytes_left -= size
