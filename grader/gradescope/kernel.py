@@ -7,10 +7,8 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from numbers import Real
 from pathlib import Path
 
-import numpy as np
 from IPython.core.interactiveshell import InteractiveShell
 from otter.execute import Checker
 from otter.nbmeta_config import NBMetadataConfig
@@ -20,7 +18,7 @@ from grader.judge import Hearing, Judge
 from grader.lab import Cell
 from grader.placement import Step
 from grader.runner import seeding
-from grader.values.calls import Answerer, Message
+from grader.values.calls import Answerer, Message, number_of
 from grader.verdicts import PASSED, Verdict
 
 _UNGRADED = "This check could not be graded, so its 0 is not a mark. Tell the course staff."
@@ -97,14 +95,8 @@ class _Notebook:
             "error": type(error).__name__ if error else "",
             "text": str(error or "")[:2000],
             "line": next((frame.lineno for frame in frames if frame.name == "<module>"), None),
-            "number": _number(value),
+            "number": number_of(value),
         }
-
-
-def _number(value: object) -> bool | float | None:
-    if isinstance(value, bool | np.bool_):
-        return bool(value)
-    return float(value) if isinstance(value, Real) else None
 
 
 @contextmanager

@@ -10,10 +10,8 @@ import subprocess
 import sys
 import traceback
 from contextlib import nullcontext
-from numbers import Real
 from typing import Any
 
-import numpy as np
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
@@ -21,7 +19,7 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
 from grader.runner.outputs import Outputs, Stream
-from grader.values.calls import subject_of
+from grader.values.calls import number_of, subject_of
 
 _CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
 _MACHINERY = re.compile(r"/IPython/core/|/grader/runner/")
@@ -150,9 +148,7 @@ class ZMQInteractiveShell(InteractiveShell):
         reply: dict[str, Any] = {"outputs": self.outputs.take(), "error": None, "number": None}
         if error is not None:
             return reply | _describe(error)
-        if isinstance(value, bool | np.bool_):
-            return reply | {"number": bool(value)}
-        return reply | {"number": _as_float(value)} if isinstance(value, Real) else reply
+        return reply | {"number": number_of(value)}
 
     async def _run(self, source: str, secret: bool) -> ExecutionResult:
         self.source = source
@@ -167,10 +163,6 @@ class ZMQInteractiveShell(InteractiveShell):
 
 def _no_input(*_: Any, **__: Any) -> str:
     raise StdinNotImplementedError("input() cannot be answered while a notebook is graded")
-
-
-def _as_float(number: Any) -> float:
-    return float(max(min(number, 1e300), -1e300))
 
 
 def _text(error: BaseException) -> str:

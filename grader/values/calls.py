@@ -7,6 +7,7 @@ import random
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -66,6 +67,14 @@ def subject_of(error: BaseException) -> str:
     if isinstance(error, OSError):
         return str(error.filename or error)[:2000]
     return str(error.name or "") if isinstance(error, NameError | ImportError) else ""
+
+
+def number_of(value: object) -> bool | float | None:
+    """What a cell ended in, if that can mean points."""
+    if isinstance(value, bool | np.bool_):
+        return bool(value)
+    number: Any = value
+    return float(max(min(number, 1e300), -1e300)) if isinstance(value, Real) else None
 
 
 def _revive(value: Any) -> Any:
