@@ -1,4 +1,4 @@
-"""An axis's new ticks are all alike, so one is built and the rest are copied, at a tenth of the cost."""
+"""An axis's new ticks are all alike, so one is built and the rest are copied."""
 
 import copy
 from typing import Any
