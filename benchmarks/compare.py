@@ -16,18 +16,18 @@ from sqlalchemy import create_engine
 
 from benchmarks.measuring import print_table, run
 from benchmarks.plain_course import make_plain_course
-from grader.conditions import Setup
-from grader.course import Course
-from grader.engine import available_cores
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.engine.conditions import Conditions
+from grader.engine.engine import available_cores
+from grader.engine.pool import WarmPool
+from grader.gradebook.writer import Scores, stored_scores
 from grader.gradescope.build import build_zip
-from grader.master import load_lab
-from grader.matching import Match
-from grader.notebooks import read_cells
-from grader.repair import repair
-from grader.runner.scratch import furnish
+from grader.runner.scratch import fill_folder
 from grader.runner.session import Session
-from grader.scores import Scores, stored_scores
-from grader.warming import WarmPool
+from grader.submissions.matching import Match
+from grader.submissions.notebooks import read_cells
+from grader.submissions.repair import repair
 
 CLASSES = {"posterior": 100, "plain": 60, "schools": 30, "topics": 30}
 CORES = available_cores()
@@ -165,7 +165,7 @@ class Comparison:
 
     def floor(self) -> float:
         """Every cell of every notebook, in warm forks on all cores: no start-up, confinement or judge."""
-        setup = replace(Setup.of(self.course, self.lab), unconfined=True)
+        setup = replace(Conditions.of(self.course, self.lab), unconfined=True)
         with closing(WarmPool(self.lab, setup, expected=0)) as pool:
             warm, spent = pool.get(starts_with_opening=False), []
 
@@ -173,7 +173,7 @@ class Comparison:
                 path = self.course.folder("submitted", self.name, student) / f"{self.name}.ipynb"
                 steps = repair(Match(read_cells(path.name, path.read_bytes()), self.lab.notebooks[0])).steps
                 scratch = warm.folder / student
-                furnish(scratch, pool.files)
+                fill_folder(scratch, pool.files)
                 with closing(Session(warm, scratch, lambda: None, {"seed": 0, "figures": True})) as session:
                     for count, step in enumerate((step for step in steps if step.kind == "code"), 1):
                         source = step.cell.released if step.cell and step.cell.judged else step.source

@@ -14,13 +14,13 @@ import atheris
 with atheris.instrument_imports(include=["grader"]):
     import numpy as np
 
-    from grader.course import Course
-    from grader.errors import Unreadable
-    from grader.master import load_lab
-    from grader.matching import Match
-    from grader.notebooks import read_cells
-    from grader.repair import repair
-    from grader.submission import Submission
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
+    from grader.submissions.matching import Match
+    from grader.submissions.notebooks import read_cells
+    from grader.submissions.repair import repair
+    from grader.submissions.submission import Submission
+    from grader.util.errors import Unreadable
     from grader.values import BadMessage, Draws, Function, Opaque, Table, decode, encode
 
 LAB = load_lab(Course.open(Path(__file__).parents[1]), "posterior")
@@ -68,7 +68,7 @@ def matcher(data: bytes) -> None:
     for content in (data, json.dumps({"cells": cells}).encode()):
         with suppress(Unreadable):
             match = Match(read_cells("lab.ipynb", content), MASTER)
-            assert 0 <= match.kinship() <= 1
+            assert 0 <= match.similarity() <= 1
             assert (
                 sorted(step.cell.grade_id for step in repair(match).steps if step.cell and step.cell.grade_id)
                 == LABELS

@@ -20,19 +20,19 @@ import numpy as np
 import typer
 from scipy import stats
 
+from grader.authoring.samples import Kind, Sample, read_samples
 from grader.checks import mcmc
 from grader.checks.core import run_live
-from grader.course import Course
-from grader.judge import Judge
-from grader.lab import Notebook
-from grader.master import load_lab
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.engine.judge import Judge
+from grader.model.lab import Notebook
+from grader.model.verdicts import PASSED
 from grader.references import HierarchicalNormal
 from grader.runner import seeding
-from grader.samples import Kind, Sample, read_samples
 from grader.statistics.rates import Rate
-from grader.terminal import progress
+from grader.util.terminal import progress
 from grader.values import flatten
-from grader.verdicts import PASSED
 
 ROOT = Path(__file__).resolve().parents[1]
 

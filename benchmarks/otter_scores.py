@@ -13,16 +13,17 @@ from tempfile import TemporaryDirectory
 
 import typer
 
-from grader.course import Course
-from grader.engine import Engine, Options, Setup
+from grader.authoring.questions import Question, questions
+from grader.authoring.samples import Kind
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.engine.conditions import Conditions
+from grader.engine.engine import Engine, Options
 from grader.gradescope.build import build_zip
-from grader.lab import Lab
-from grader.master import load_lab
-from grader.notebooks import cell_node
-from grader.questions import Question, questions
-from grader.samples import Kind
-from grader.submission import Submission
-from grader.terminal import progress
+from grader.model.lab import Lab
+from grader.submissions.notebooks import cell_node
+from grader.submissions.submission import Submission
+from grader.util.terminal import progress
 
 
 def submissions(lab: Lab, asked: list[Question]) -> list[Submission]:
@@ -52,7 +53,7 @@ def main(labs: list[str]) -> None:
     for name in labs:
         lab = load_lab(course, name)
         points = {cell.grade_id: cell.points or 0 for _, cell in lab.graded()}
-        with TemporaryDirectory() as folder, Engine(lab, Setup.of(course, lab), jobs=1) as engine:
+        with TemporaryDirectory() as folder, Engine(lab, Conditions.of(course, lab), jobs=1) as engine:
             autograder = Path(folder, "autograder.zip")
             build_zip(course, lab, autograder)
             for work in progress(submissions(lab, questions(course, lab)), name):

@@ -6,9 +6,9 @@ from pathlib import Path
 import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from grader.course import Course
-from grader.master import load_lab
-from grader.submission import Submission
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.submissions.submission import Submission
 
 # Name, right answer, wrong answer, hidden test, and the figure that uses it.
 QUESTIONS = [

@@ -13,11 +13,11 @@ import numpy as np
 import typer
 from scipy import stats
 
-from grader.course import Course
-from grader.master import load_lab
-from grader.questions import questions
-from grader.samples import Kind
-from grader.terminal import progress
+from grader.authoring.questions import questions
+from grader.authoring.samples import Kind
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.util.terminal import progress
 
 SIZE = 500
 RULES = ("same draws as the key", "mean within 5%", "mean and sd within 5%")

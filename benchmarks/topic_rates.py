@@ -15,16 +15,16 @@ from typing import Any
 
 import typer
 
+from grader.authoring.questions import Question, questions
+from grader.authoring.samples import Kind, Sample
 from grader.checks.core import run_live
-from grader.course import Course
-from grader.judge import Judge
-from grader.lab import Role
-from grader.master import load_lab
-from grader.questions import Question, questions
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.engine.judge import Judge
+from grader.model.lab import Role
+from grader.model.verdicts import PASSED, Outcome, worst
 from grader.runner import seeding
-from grader.samples import Kind, Sample
-from grader.terminal import progress
-from grader.verdicts import PASSED, Outcome, worst
+from grader.util.terminal import progress
 
 _GIVEN = ("setup", "raw_texts", "tokenizer_and_stop_words", "prepared_books", "dictionary_and_corpus")
 

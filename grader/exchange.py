@@ -16,9 +16,9 @@ from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeReleaseAssignment, ExchangeReleaseFeedback
 from nbgrader.utils import notebook_hash
 
-from grader.course import CONFIG_FILE, Course
-from grader.errors import UserError
-from grader.files import write_whole
+from grader.course.settings import CONFIG_FILE, Course
+from grader.util.errors import UserError
+from grader.util.files import write_atomically
 
 SECRET_FILE = "submission_secret.txt"
 
@@ -80,7 +80,7 @@ def publish_feedback(course: Course, lab_name: str, pages: dict[str, list[Path]]
             paired = _paired(list(places), own_pages) if own_pages else {}
             for notebook, name in places.items():
                 if paired:
-                    write_whole(Path(step.dest_path, name), paired[notebook], 0o644)
+                    write_atomically(Path(step.dest_path, name), paired[notebook], 0o644)
                 else:
                     Path(step.dest_path, name).unlink(missing_ok=True)
     return unreached

@@ -14,11 +14,11 @@ from pathlib import Path
 
 import nbformat
 
-from grader.batch import grade_lab
-from grader.course import Course
-from grader.master import load_lab
-from grader.standings import standings
-from grader.submission import Submission
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.gradebook.status import standings
+from grader.grading.batch import grade_lab
+from grader.submissions.submission import Submission
 
 ROOT = Path(__file__).parents[1]
 KERNEL = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}

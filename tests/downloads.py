@@ -9,8 +9,8 @@ from courses import Paper
 from typer.testing import CliRunner
 
 from grader.cli import app
-from grader.errors import UserError
-from grader.gradebook import open_gradebook
+from grader.gradebook.database import open_gradebook
+from grader.util.errors import UserError
 
 POLICY = ('c.Deadlines.timezone = "America/New_York"', "c.Deadlines.percent_per_day = 10")
 DUE = "2026-01-15 23:59 America/New_York"

@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from grader.model.verdicts import PASSED, AnswerFailed, Outcome, Verdict
 from grader.values.calls import Answerer, Ask, Asker
-from grader.verdicts import PASSED, AnswerFailed, Outcome, Verdict
 
 Check = Callable[..., object]
 Fit = bool | Callable[[], bool]  # a function, where finding out is costly

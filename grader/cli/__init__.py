@@ -21,7 +21,7 @@ from grader.cli import (
     practice,
     returning,
 )
-from grader.errors import UserError
+from grader.util.errors import UserError
 
 _STAGES = {
     "Prepare a lab": (authoring, audit, corpus, gradescope, practice),

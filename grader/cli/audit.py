@@ -24,8 +24,8 @@ def audit(
     unconfined: Unconfined = False,
 ) -> None:
     """Test a lab's checks: right answers must pass, and wrong ones must fail."""
-    from grader.audit.display import show
-    from grader.audit.running import audit_lab
+    from grader.authoring.audit.running import audit_lab
+    from grader.cli.audit_output import show
 
     result = audit_lab(open_course(unconfined), lab, seeds, answer or (), mutants, jobs)
     show(result)

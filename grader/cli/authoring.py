@@ -13,7 +13,7 @@ commands = typer.Typer()
 @commands.command()
 def init(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
     """Make a new course that holds the shipped labs."""
-    from grader.shipped import init_course
+    from grader.course.starter import init_course
 
     init_course(folder)
     typer.echo(f"Made a course in {folder}. Go there, and run `grader release posterior`.")
@@ -26,7 +26,7 @@ def release(
     unconfined: Unconfined = False,
 ) -> None:
     """Check the master, then write the students' version to release/LAB/."""
-    from grader.release import release_lab
+    from grader.authoring.release import release_lab
 
     course = open_course(unconfined)
     folder = release_lab(course, lab)
@@ -46,7 +46,7 @@ def demo(
     """Release the shipped labs in a throwaway course, and grade a practice class."""
     import tempfile
 
-    from grader.demo import CLASS_SIZES, run_demo
+    from grader.cli.demo import CLASS_SIZES, run_demo
 
     if unknown := set(labs or ()) - CLASS_SIZES.keys():
         raise typer.BadParameter(f"{min(unknown)} is not one of {', '.join(CLASS_SIZES)}.")

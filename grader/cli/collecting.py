@@ -34,17 +34,16 @@ def collect(
     ] = False,
 ) -> None:
     """Put students' work in submitted/, from the exchange or an LMS download."""
-    from grader.course import Course
-    from grader.gradebook import open_gradebook
-    from grader.lateness import late_work
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
+    from grader.gradebook.database import open_gradebook
+    from grader.gradebook.deadlines import late_work
+    from grader.gradebook.students import Students
     from grader.lms import collect as collecting
     from grader.lms.filing import Change
-    from grader.lms.listing import print_list
     from grader.lms.roster import missing
-    from grader.lms.students import Students
-    from grader.master import load_lab
-    from grader.terminal import console
-    from grader.times import find_zone
+    from grader.util.terminal import console, print_list
+    from grader.util.times import find_zone
 
     course = Course.open()
     lab = load_lab(course, lab_name)
@@ -75,13 +74,12 @@ def roster(
     ] = None,
 ) -> None:
     """Add students from a file, and show who has not handed in which lab."""
-    from grader.course import Course
-    from grader.errors import UserError
-    from grader.gradebook import open_gradebook
-    from grader.lms.listing import print_list
+    from grader.course.settings import Course
+    from grader.gradebook.database import open_gradebook
+    from grader.gradebook.students import Students
     from grader.lms.roster import add_roster, missing
-    from grader.lms.students import Students
-    from grader.terminal import console
+    from grader.util.errors import UserError
+    from grader.util.terminal import console, print_list
 
     course = Course.open()
     if not course.labs():

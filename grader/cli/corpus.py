@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from grader.errors import UserError
+from grader.util.errors import UserError
 
 if TYPE_CHECKING:
-    from grader.corpus.books import Book
+    from grader.authoring.corpus.books import Book
 
 commands = typer.Typer()
 LAB = "topics"
@@ -28,9 +28,9 @@ def corpus(
     reset: Annotated[bool, typer.Option("--reset", help="Go back to gensim's news stories.")] = False,
 ) -> None:
     """Give the topics lab your own books."""
-    from grader.corpus.books import BOOKS_FILE, read_book, write_books
-    from grader.course import Course
-    from grader.terminal import progress, say
+    from grader.authoring.corpus.books import BOOKS_FILE, read_book, write_books
+    from grader.course.settings import Course
+    from grader.util.terminal import progress, say
 
     course = Course.open()
     folder = course.folder("source", LAB)

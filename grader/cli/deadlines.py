@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from grader.cli.options import LabName
-from grader.errors import UserError
+from grader.util.errors import UserError
 
 commands = typer.Typer()
 
@@ -24,15 +24,14 @@ def due(
     clear: Annotated[bool, typer.Option("--clear", help="Remove the due date.")] = False,
 ) -> None:
     """Set or show a lab's due date, with the late policy and the extensions."""
-    from grader.course import Course
-    from grader.deadlines import course_zone, describe_policy, due_date
-    from grader.extensions import sync_extensions
-    from grader.gradebook import open_gradebook
-    from grader.lateness import set_due_date
-    from grader.lms.listing import print_list
-    from grader.master import load_lab
-    from grader.terminal import console
-    from grader.times import parse_time, show_time
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
+    from grader.gradebook.database import open_gradebook
+    from grader.gradebook.deadlines import set_due_date
+    from grader.gradebook.extensions import sync_extensions
+    from grader.gradebook.penalties import course_zone, describe_policy, due_date
+    from grader.util.terminal import console, print_list
+    from grader.util.times import parse_time, show_time
 
     if time and clear:
         raise UserError("Give either a time or --clear.")
@@ -68,16 +67,16 @@ def extend(
     ] = False,
 ) -> None:
     """Give a student more time, before or after they hand in. It replaces any earlier extension."""
-    from grader import lateness
-    from grader.course import Course
-    from grader.deadlines import course_zone
-    from grader.extensions import Extension
-    from grader.gradebook import open_gradebook
-    from grader.lms.people import LOGIN, Person
-    from grader.lms.students import Students
-    from grader.master import load_lab
-    from grader.terminal import console
-    from grader.times import parse_time, show_time
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
+    from grader.gradebook import deadlines as lateness
+    from grader.gradebook.database import open_gradebook
+    from grader.gradebook.extensions import Extension
+    from grader.gradebook.penalties import course_zone
+    from grader.gradebook.people import LOGIN, Person
+    from grader.gradebook.students import Students
+    from grader.util.terminal import console
+    from grader.util.times import parse_time, show_time
 
     if sum(map(bool, [days + hours > 0, until, clear])) != 1:
         raise UserError("Say how long, with --days and --hours, or --until TIME, or else give --clear.")
@@ -117,15 +116,14 @@ def late(
     ] = False,
 ) -> None:
     """List late work, or say how late work was when the LMS does not."""
-    from grader.course import Course
-    from grader.deadlines import course_zone
-    from grader.gradebook import open_gradebook
-    from grader.lateness import late_work, require_due_date, settle
-    from grader.lms.listing import print_list
-    from grader.lms.students import Students
-    from grader.master import load_lab
-    from grader.terminal import console
-    from grader.times import parse_time
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
+    from grader.gradebook.database import open_gradebook
+    from grader.gradebook.deadlines import late_work, require_due_date, settle
+    from grader.gradebook.penalties import course_zone
+    from grader.gradebook.students import Students
+    from grader.util.terminal import console, print_list
+    from grader.util.times import parse_time
 
     if sum(map(bool, [at, days, on_time])) != bool(student or rest):
         raise UserError(

@@ -29,18 +29,17 @@ def export(
     ] = None,
 ) -> None:
     """Write a lab's scores as CSV on standard output."""
-    from grader.course import Course
-    from grader.deadlines import late_notes
-    from grader.errors import UserError
-    from grader.export import attention, score_table
-    from grader.gradebook import open_gradebook
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
+    from grader.gradebook.database import open_gradebook
+    from grader.gradebook.export import attention, score_table
+    from grader.gradebook.penalties import late_notes
+    from grader.gradebook.status import standings
+    from grader.gradebook.students import Students
     from grader.lms import uploads
-    from grader.lms.listing import print_list
     from grader.lms.sheets import write_rows
-    from grader.lms.students import Students
-    from grader.master import load_lab
-    from grader.standings import standings
-    from grader.terminal import errors
+    from grader.util.errors import UserError
+    from grader.util.terminal import errors, print_list
 
     sheet = canvas or moodle
     if canvas and moodle:

@@ -22,10 +22,10 @@ def gradescope(
     ] = False,
 ) -> None:
     """Build an otter autograder zip for Gradescope."""
-    from grader.course import Course
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
     from grader.gradescope.build import build_zip
-    from grader.master import load_lab
-    from grader.terminal import say
+    from grader.util.terminal import say
 
     course = Course.open()
     loaded = load_lab(course, lab)

@@ -26,9 +26,9 @@ def grade(
     unconfined: Unconfined = False,
 ) -> None:
     """Grade what is new or changed in submitted/. Exits with 1 if anyone is left ungraded."""
-    from grader.batch import grade_lab
-    from grader.standings import standings
-    from grader.summary import is_ungraded, print_standings, print_work_done
+    from grader.cli.summary import is_ungraded, print_standings, print_work_done
+    from grader.gradebook.status import standings
+    from grader.grading.batch import grade_lab
 
     course = open_course(unconfined)
     summary = grade_lab(course, lab, student, jobs, force, dry_run, scheduler)
@@ -42,9 +42,9 @@ def grade(
 @commands.command()
 def status(lab: LabName) -> None:
     """List each student's status, score, repairs and reasons for review."""
-    from grader.master import load_lab
-    from grader.standings import standings
-    from grader.summary import print_standings
+    from grader.cli.summary import print_standings
+    from grader.course.master import load_lab
+    from grader.gradebook.status import standings
 
     course = open_course()
     loaded = load_lab(course, lab)
@@ -54,9 +54,9 @@ def status(lab: LabName) -> None:
 @commands.command()
 def accept(lab: LabName, students: Annotated[list[str], typer.Argument(metavar="STUDENT")]) -> None:
     """Say that you have reviewed these students' work, and that their marks stand."""
-    from grader import standings
-    from grader.master import load_lab
-    from grader.summary import print_standings
+    from grader.cli.summary import print_standings
+    from grader.course.master import load_lab
+    from grader.gradebook import status as standings
 
     course = open_course()
     loaded = load_lab(course, lab)
@@ -68,8 +68,8 @@ def accept(lab: LabName, students: Annotated[list[str], typer.Argument(metavar="
 @commands.command()
 def history(lab: LabName, student: Annotated[str | None, typer.Option(metavar="ID")] = None) -> None:
     """Show every change to the automatic scores, with its time and reason."""
-    from grader.master import load_lab
-    from grader.summary import print_history
+    from grader.cli.summary import print_history
+    from grader.course.master import load_lab
 
     course = open_course()
     print_history(course, load_lab(course, lab), student)

@@ -15,7 +15,7 @@ def lab(
     ] = False,
 ) -> None:
     """Open JupyterLab with formgrader. Other options, such as --port, go to JupyterLab."""
-    from grader.course import Course
+    from grader.course.settings import Course
     from grader.jupyter.launch import launch
 
     launch(Course.open(), as_student, context.args)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from grader.course import Course
+    from grader.course.settings import Course
 
 LabName = Annotated[str, typer.Argument(metavar="LAB", help="The lab's folder name in source/.")]
 Jobs = Annotated[
@@ -21,7 +21,7 @@ Unconfined = Annotated[
 
 
 def open_course(unconfined: bool = False) -> "Course":
-    from grader.course import Course
+    from grader.course.settings import Course
 
     course = Course.open()
     course.settings.unconfined |= unconfined

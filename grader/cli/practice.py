@@ -17,10 +17,10 @@ def simulate(
     clear: Annotated[bool, typer.Option("--clear", help="Remove the practice class and its grades.")] = False,
 ) -> None:
     """Write a practice class of right, wrong and blank notebooks, in place of the last one."""
-    from grader import simulate as practice
-    from grader.course import Course
-    from grader.master import load_lab
-    from grader.terminal import console
+    from grader.authoring import simulate as practice
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
+    from grader.util.terminal import console
 
     course = Course.open()
     name = load_lab(course, lab).name

@@ -25,16 +25,15 @@ def feedback(
     ] = None,
 ) -> None:
     """Write each student's feedback page."""
-    from grader.course import Course
-    from grader.errors import UserError
+    from grader.course.master import load_lab
+    from grader.course.settings import Course
     from grader.exchange import publish_feedback
-    from grader.lms.listing import print_list
-    from grader.master import load_lab
+    from grader.gradebook.status import standings
+    from grader.model.verdicts import Status
     from grader.pages.archive import write_archive
     from grader.pages.feedback import remove_strays, write_pages
-    from grader.standings import standings
-    from grader.terminal import say
-    from grader.verdicts import Status
+    from grader.util.errors import UserError
+    from grader.util.terminal import print_list, say
 
     course = Course.open()
     lab = load_lab(course, lab_name)
@@ -74,8 +73,8 @@ def feedback(
 @commands.command()
 def report(lab_name: LabName) -> None:
     """Write one page on the class, for staff."""
-    from grader.course import Course
+    from grader.course.settings import Course
     from grader.pages.report import write_report
-    from grader.terminal import say
+    from grader.util.terminal import say
 
     say(f"Wrote {write_report(Course.open(), lab_name)}")

@@ -8,16 +8,16 @@ from pathlib import Path
 
 from otter import generate
 
-import grader
-from grader.conditions import Setup
-from grader.course import Course
-from grader.errors import UserError
-from grader.files import write_whole
+from grader import PACKAGE_FOLDER
+from grader.authoring.lint import refuse_lint_errors
+from grader.course.settings import Course
+from grader.course.starter import package_modules, shipped_folder
+from grader.engine.conditions import Conditions
+from grader.engine.judge import Judge
 from grader.gradescope.bundle import BUNDLE_FILE, FILES_FOLDER, Bundle
-from grader.judge import Judge
-from grader.lab import Lab
-from grader.shipped import shipped_folder
-from grader.slips import refuse_slips
+from grader.model.lab import Lab
+from grader.util.errors import UserError
+from grader.util.files import write_atomically
 
 _TEST_FILE = '''\
 """Reports the verdict that {name} got when the notebook reached it. The check itself is in lab.json."""
@@ -43,8 +43,8 @@ def whole():
 
 def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hidden: bool = False) -> Bundle:
     """With `show_hidden`, students see their scores and hints once grades are published."""
-    refuse_slips(lab)
-    setup = Setup.of(course, lab)
+    refuse_lint_errors(lab)
+    setup = Conditions.of(course, lab)
     graded = _choose(lab, notebook)
     bundle = Bundle(lab, graded, setup.limits, setup.seed, setup.false_failure_rate, show_hidden)
     _refuse_ungradable(bundle)
@@ -54,13 +54,9 @@ def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hid
             archive.writestr(BUNDLE_FILE, bundle.to_json())
             for name in lab.files:
                 archive.write(lab.folder / name, f"{FILES_FOLDER}/{name}")
-            package = Path(grader.__file__).parent
-            for module in sorted(package.rglob("*.py")):
-                # Modules only: an installed package also carries the masters and sample answers.
-                inside = module.relative_to(package)
-                if all((package / folder / "__init__.py").exists() for folder in inside.parents):
-                    archive.write(module, f"grader/{inside.as_posix()}")
-        write_whole(path, built.read_bytes())
+            for module in package_modules():
+                archive.write(module, module.relative_to(PACKAGE_FOLDER.parent).as_posix())
+        write_atomically(path, built.read_bytes())
     return bundle
 
 
@@ -94,7 +90,7 @@ def _generate(bundle: Bundle, requirements: str, scratch: Path) -> Path:
         if cell.is_automatic:
             note = "Hidden tests also count, and are not reported here." if cell.hidden else None
             text = _TEST_FILE.format(name=cell.grade_id, points=cell.points, note=note)
-            write_whole(scratch / "tests" / f"{cell.grade_id}.py", text.encode())
+            write_atomically(scratch / "tests" / f"{cell.grade_id}.py", text.encode())
     config = {
         "plugins": ["grader.gradescope.plugin.Plugin"],
         "show_hidden": bundle.show_hidden,

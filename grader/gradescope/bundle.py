@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from grader.errors import UserError
-from grader.lab import Cell, Lab, Notebook, Role
-from grader.names import names_in
-from grader.runner.limits import Limits
+from grader.analysis.names import names_in
+from grader.model.lab import Cell, Lab, Notebook, Role
+from grader.model.limits import Limits
+from grader.util.errors import UserError
 
 FORMAT = 1
 BUNDLE_FILE = "lab.json"

@@ -13,13 +13,13 @@ from IPython.core.interactiveshell import InteractiveShell
 from otter.execute import Checker
 from otter.nbmeta_config import NBMetadataConfig
 
+from grader.engine.judge import Hearing, Judge
 from grader.gradescope.bundle import Bundle
-from grader.judge import Hearing, Judge
-from grader.lab import Cell
-from grader.placement import Step
+from grader.model.lab import Cell
+from grader.model.verdicts import PASSED, Verdict
 from grader.runner import seeding
+from grader.submissions.placement import Step
 from grader.values.calls import Answerer, Message, number_of
-from grader.verdicts import PASSED, Verdict
 
 _UNGRADED = "This check could not be graded, so its 0 is not a mark. Tell the course staff."
 

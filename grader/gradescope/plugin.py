@@ -9,11 +9,11 @@ from otter.plugins import AbstractOtterPlugin
 from otter.run.run_autograder.utils import OtterRuntimeError
 from otter.test_files import GradingResults
 
-from grader.errors import Unreadable
 from grader.gradescope.bundle import Bundle
-from grader.matching import Match
-from grader.notebooks import read_cells
-from grader.repair import repair
+from grader.submissions.matching import Match
+from grader.submissions.notebooks import read_cells
+from grader.submissions.repair import repair
+from grader.util.errors import Unreadable
 
 # It binds no name, since `grader` is what otter's users call a variable of their own.
 _RUN = """\
@@ -31,7 +31,7 @@ class Plugin(AbstractOtterPlugin):
             match = Match(read_cells(path.name, path.read_bytes()), bundle.notebook)
         except Unreadable as error:
             raise OtterRuntimeError(str(error)) from error
-        if not match.kinship():
+        if not match.similarity():
             raise OtterRuntimeError(
                 f"{path.name} has none of {bundle.lab.name}'s questions. Submit that lab."
             )

@@ -12,15 +12,15 @@ from nbgrader.server_extensions.formgrader import apihandlers, handlers
 from nbgrader.server_extensions.formgrader.base import BaseApiHandler
 from tornado.web import HTTPError, RequestHandler
 
-from grader.course import CONFIG_FILE, Course
-from grader.deadlines import course_zone, keep_penalties_current
-from grader.errors import UserError
-from grader.inert import as_markdown, inert_outputs
-from grader.lab import Cell
-from grader.master import load_lab
-from grader.pages.markup import markdown_html
-from grader.standings import standings
-from grader.times import parse_time
+from grader.course.master import load_lab
+from grader.course.settings import CONFIG_FILE, Course
+from grader.gradebook.penalties import course_zone, keep_penalties_current
+from grader.gradebook.status import standings
+from grader.markup.rendering import markdown_html
+from grader.markup.sanitising import as_markdown, sanitise_outputs
+from grader.model.lab import Cell
+from grader.util.errors import UserError
+from grader.util.times import parse_time
 
 # Formgrader prints these of its values unescaped, and students choose them.
 _NAMES = ("student", "first_name", "last_name", "notebook_path")
@@ -54,7 +54,7 @@ def _make_safe(cell: NotebookNode) -> None:
     if cell.cell_type == "markdown":
         cell.source = as_markdown(str(markdown_html(cell.source, cell.get("attachments"))))
     elif cell.cell_type == "code":
-        cell.outputs = from_dict(inert_outputs(cell.outputs))
+        cell.outputs = from_dict(sanitise_outputs(cell.outputs))
 
 
 def _with_aids(cells: list[NotebookNode], resources: dict) -> list[NotebookNode]:

@@ -9,11 +9,11 @@ from typing import Any, NoReturn
 
 from traitlets.config import PyFileConfigLoader
 
-from grader.course import CONFIG_FILE, Course
-from grader.errors import UserError
+from grader.course.settings import CONFIG_FILE, Course
+from grader.course.starter import shipped_folder
 from grader.exchange import exchange_root, prepare
-from grader.files import write_whole
-from grader.shipped import shipped_folder
+from grader.util.errors import UserError
+from grader.util.files import write_atomically
 
 STUDENT_FOLDER = "student-view"
 _HIDDEN_FROM_STAFF = ("assignment-list", "course-list")
@@ -56,7 +56,7 @@ def _write_settings(course: Course, as_student: bool) -> Path:
     )
     settings = _student_settings(course) if as_student else _routes()
     lines = [f"c.{name} = {value!a}\n" for name, value in settings.items()]
-    write_whole(folder / CONFIG_FILE, "".join(lines).encode())
+    write_atomically(folder / CONFIG_FILE, "".join(lines).encode())
     return folder
 
 
@@ -78,4 +78,4 @@ def _student_settings(course: Course) -> dict[str, Any]:
 
 
 def _write_json(path: Path, content: dict[str, Any]) -> None:
-    write_whole(path, json.dumps(content).encode())
+    write_atomically(path, json.dumps(content).encode())

@@ -13,8 +13,8 @@ from nbgrader.converters import BaseConverter, NbGraderException
 from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
 
-from grader.course import CONFIG_FILE, Course
-from grader.errors import UserError
+from grader.course.settings import CONFIG_FILE, Course
+from grader.util.errors import UserError
 
 _PLACES = ["root", "directory_structure"]
 _PLACES += [f"{step}_directory" for step in ("source", "release", "submitted", "autograded", "feedback")]

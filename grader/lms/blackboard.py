@@ -6,11 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePosixPath
 
-from grader.archives import Entry
-from grader.errors import UserError
+from grader.gradebook.people import LOGIN, Person
 from grader.lms.downloads import NO_TIME, Attempt, Context, Download
-from grader.lms.people import LOGIN, Person
-from grader.times import parse_time
+from grader.util.archives import Entry
+from grader.util.errors import UserError
+from grader.util.times import parse_time
 
 FILE_NAME = re.compile(r"(?P<owner>.+?_.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:\.txt|_(?P<file>.+))")
 _RECEIPT = PurePosixPath("blackboard-receipt.txt")

@@ -6,11 +6,11 @@ from pathlib import PurePosixPath
 
 from anyascii import anyascii
 
-from grader.archives import Entry
-from grader.errors import UserError
+from grader.gradebook.people import LMS, ROSTER, Person, lab_kind, name_words
 from grader.lms.downloads import Attempt, Context, Download
-from grader.lms.people import LMS, ROSTER, Person, lab_kind, name_words
 from grader.lms.sheets import Row, Sheet, plain_heading
+from grader.util.archives import Entry
+from grader.util.errors import UserError
 
 FILE_NAME = re.compile(
     r"(?P<prefix>(?:(?P<anonymous_late>LATE_)?anon_(?P<anonymous>[A-Za-z0-9]+)"

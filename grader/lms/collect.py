@@ -6,21 +6,21 @@ from dataclasses import dataclass
 from datetime import timedelta, tzinfo
 from pathlib import Path
 
-from grader.course import Course
-from grader.deadlines import course_zone, due_date, refresh_penalties
-from grader.errors import UserError
-from grader.extensions import sync_extensions
-from grader.gradebook import open_gradebook
-from grader.lab import Lab
+from grader.course.locks import lab_lock
+from grader.course.settings import Course
+from grader.gradebook.database import open_gradebook
+from grader.gradebook.extensions import sync_extensions
+from grader.gradebook.penalties import course_zone, due_date, refresh_penalties
+from grader.gradebook.people import Person
+from grader.gradebook.students import Students
 from grader.lms.downloads import Attempt, Context
 from grader.lms.exchange import read_exchange
 from grader.lms.filing import Change, Filer
 from grader.lms.merging import merge_doubles
-from grader.lms.people import Person
 from grader.lms.sources import open_download
-from grader.lms.students import Students
-from grader.locks import lab_lock
-from grader.terminal import progress
+from grader.model.lab import Lab
+from grader.util.errors import UserError
+from grader.util.terminal import progress
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def collect(course: Course, lab: Lab, path: Path | None, options: Options) -> Co
         session.commit()
 
         before_due = options.before_due or course.config.ExchangeCollect.get("before_duedate", False)
-        filer = Filer(course, lab.name, download, insist=options.replace)
+        filer = Filer(course, lab.name, download, force=options.replace)
         changes = {}
         for person, student in progress(ids.items(), "Collecting", len(ids)):
             cutoff = due + extensions.get(student, timedelta()) if due and before_due else None

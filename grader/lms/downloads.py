@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, tzinfo
 from pathlib import Path, PurePosixPath
 
-from grader.archives import Entry
-from grader.lms.people import Person
+from grader.gradebook.people import Person
+from grader.util.archives import Entry
 
 NO_TIME = "The time when this was handed in is not known."
 

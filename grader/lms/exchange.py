@@ -6,15 +6,15 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from grader.archives import folder_entries
-from grader.course import CONFIG_FILE, Course
-from grader.deadlines import parse_timestamp
-from grader.errors import UserError
+from grader.course.receipts import TIMESTAMP_FILE
+from grader.course.settings import CONFIG_FILE, Course
 from grader.exchange import exchange_root
+from grader.gradebook.penalties import parse_timestamp
+from grader.gradebook.people import LOGIN, Person
 from grader.lms.downloads import Attempt, Download
 from grader.lms.filing import MAX_ATTEMPT_FILES
-from grader.lms.people import LOGIN, Person
-from grader.receipts import TIMESTAMP_FILE
+from grader.util.archives import folder_entries
+from grader.util.errors import UserError
 
 
 def read_exchange(course: Course, lab_name: str) -> Download:

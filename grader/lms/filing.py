@@ -9,13 +9,13 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
-from grader.archives import Entry, folder_entries, refuse_oversize
-from grader.course import Course
-from grader.deadlines import read_timestamp
-from grader.digests import digest
-from grader.errors import UserError
+from grader.course.receipts import RECEIPT_FILE, TIMESTAMP_FILE, Receipt, read_receipt, write_timestamp
+from grader.course.settings import Course
+from grader.gradebook.penalties import read_timestamp
 from grader.lms.downloads import NO_TIME, Attempt, Download
-from grader.receipts import RECEIPT_FILE, TIMESTAMP_FILE, Receipt, read_receipt, write_timestamp
+from grader.util.archives import Entry, folder_entries, refuse_oversize
+from grader.util.digests import digest
+from grader.util.errors import UserError
 
 MAX_ATTEMPT_BYTES = 250_000_000
 MAX_STUDENT_BYTES = 1_000_000_000  # over all attempts
@@ -50,8 +50,8 @@ def attempts_folder(course: Course, lab_name: str, student: str) -> Path:
 class Filer:
     """The caller holds the lab's lock. A folder is built aside and then renamed, so a crash halves none."""
 
-    def __init__(self, course: Course, lab_name: str, download: Download, insist: bool) -> None:
-        self._course, self._lab_name, self._download, self._insist = course, lab_name, download, insist
+    def __init__(self, course: Course, lab_name: str, download: Download, force: bool) -> None:
+        self._course, self._lab_name, self._download, self._force = course, lab_name, download, force
         self._staging = course.root / "attempts" / ".partial" / lab_name
 
     def file(self, student: str, attempts: list[Attempt], cutoff: datetime | None) -> Change | None:
@@ -73,9 +73,9 @@ class Filer:
         if current is None:
             change = Change.NEW
         elif current.receipt.digest == best.receipt.digest:
-            stands = _comes_too_late(best, current, cutoff) and not self._insist
-            change = Change.UNCHANGED if stands else _update_details(folder, current, best, self._insist)
-        elif self._insist or _supersedes(best, current, cutoff, _is_kept(kept, best)):
+            stands = _comes_too_late(best, current, cutoff) and not self._force
+            change = Change.UNCHANGED if stands else _update_details(folder, current, best, self._force)
+        elif self._force or _supersedes(best, current, cutoff, _is_kept(kept, best)):
             change = Change.REPLACED
         else:
             change = Change.UNCHANGED
@@ -175,13 +175,13 @@ def _supersedes(new: _Version, current: _Version, cutoff: datetime | None, seen_
     return not seen_before
 
 
-def _update_details(folder: Path, current: _Version, new: _Version, insist: bool) -> Change:
+def _update_details(folder: Path, current: _Version, new: _Version, force: bool) -> Change:
     """The same files again, perhaps with a time that was not known before."""
     old = current.receipt
     decided = old.settled and new.receipt.order <= old.order
-    knows_less = not new.time and not old.settled and (current.time or new.receipt.order < old.order)
-    knows_less = knows_less or (old.marked_late and new.receipt.doubt == NO_TIME)
-    if (decided or knows_less) and not insist:
+    has_less_detail = not new.time and not old.settled and (current.time or new.receipt.order < old.order)
+    has_less_detail = has_less_detail or (old.marked_late and new.receipt.doubt == NO_TIME)
+    if (decided or has_less_detail) and not force:
         return Change.UNCHANGED
     if new.time and new.time != current.time:
         write_timestamp(folder, new.time)

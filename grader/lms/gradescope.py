@@ -9,11 +9,11 @@ from typing import Any
 
 import yaml
 
-from grader.archives import Entry, refuse_oversize
-from grader.errors import UserError
+from grader.gradebook.people import EMAIL, NUMBER, Person
 from grader.lms.downloads import NO_TIME, Attempt, Context, Download
-from grader.lms.people import EMAIL, NUMBER, Person
-from grader.times import parse_time
+from grader.util.archives import Entry, refuse_oversize
+from grader.util.errors import UserError
+from grader.util.times import parse_time
 
 PART_NAME = re.compile(r"submission_(\d{1,18}|metadata\.yml)")
 _METADATA = "submission_metadata.yml"

@@ -8,12 +8,12 @@ from nbgrader.api import SubmittedAssignment
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course import Course
-from grader.extensions import transfer_extensions
+from grader.course.locks import lab_lock
+from grader.course.settings import Course
+from grader.gradebook.extensions import transfer_extensions
+from grader.gradebook.people import Person
+from grader.gradebook.students import Students
 from grader.lms.filing import attempts_folder
-from grader.lms.people import Person
-from grader.lms.students import Students
-from grader.locks import lab_lock
 
 
 def merge_doubles(

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from grader.archives import Entry
-from grader.errors import UserError
+from grader.gradebook.people import EMAIL, ROSTER, Person, lab_kind
 from grader.lms.downloads import NO_TIME, Attempt, Context, Download
-from grader.lms.people import EMAIL, ROSTER, Person, lab_kind
 from grader.lms.sheets import FULL, Row, Sheet, read_sheet
-from grader.times import parse_time
+from grader.util.archives import Entry
+from grader.util.errors import UserError
+from grader.util.times import parse_time
 
 PART_NAME = re.compile(r"(?P<name>.*?)_(?P<participant>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _PARTICIPANT = re.compile(r"\D+(\d+)\s*")

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from sqlalchemy.orm import Session
 
-from grader.course import Course
-from grader.errors import UserError
+from grader.course.settings import Course
+from grader.gradebook.people import KINDS, LOGIN, NUMBER, ROSTER, Person, name_words, plain_key
+from grader.gradebook.students import Students
 from grader.lms import canvas
 from grader.lms.merging import merge_doubles
-from grader.lms.people import KINDS, LOGIN, NUMBER, ROSTER, Person, name_words, plain_key
 from grader.lms.sheets import FULL, Row, Sheet, read_sheet
-from grader.lms.students import Students
+from grader.util.errors import UserError
 
 _FOOTER = re.compile(r"(?:grand )?(?:total|sum|count)s?(?:\s*:|\s+\d|$)", re.IGNORECASE)
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from bs4 import UnicodeDammit
 
-from grader.archives import refuse_oversize
-from grader.errors import UserError
-from grader.lms.people import EMAIL, LMS, LOGIN, NUMBER, ROSTER, Person, name_words, tidy
+from grader.gradebook.people import EMAIL, LMS, LOGIN, NUMBER, ROSTER, Person, name_words
+from grader.util.archives import refuse_oversize
+from grader.util.errors import UserError
+from grader.util.text import tidy
 
 MAX_SHEET_BYTES = 50_000_000
 _HEADER_WITHIN = 30  # rows

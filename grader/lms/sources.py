@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 
-from grader.archives import Entry, folder_entries, refuse_oversize, zip_entries
-from grader.errors import UserError
 from grader.lms import blackboard, canvas, gradescope, moodle
 from grader.lms.downloads import Context, Download
 from grader.lms.filing import MAX_ATTEMPT_BYTES
+from grader.util.archives import Entry, folder_entries, refuse_oversize, zip_entries
+from grader.util.errors import UserError
 
 MAX_DOWNLOAD_FILES = 200_000
 MAX_DOWNLOAD_BYTES = 20_000_000_000

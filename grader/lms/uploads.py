@@ -4,16 +4,16 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course import PRACTICE_PREFIX
-from grader.errors import UserError
-from grader.export import attention, number
-from grader.lab import Lab
+from grader.course.settings import PRACTICE_PREFIX
+from grader.gradebook.export import attention, number
+from grader.gradebook.people import Person, is_lab_kind
+from grader.gradebook.status import Standing
+from grader.gradebook.students import Students
 from grader.lms import canvas, moodle
-from grader.lms.people import Person, is_lab_kind
 from grader.lms.sheets import Row, Sheet, read_sheet
-from grader.lms.students import Students
-from grader.standings import Standing
-from grader.verdicts import Status
+from grader.model.lab import Lab
+from grader.model.verdicts import Status
+from grader.util.errors import UserError
 
 
 @dataclass(frozen=True)

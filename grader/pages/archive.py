@@ -3,10 +3,10 @@
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from grader.course import Course
-from grader.errors import UserError
-from grader.receipts import feedback_path
-from grader.terminal import progress
+from grader.course.receipts import feedback_path
+from grader.course.settings import Course
+from grader.util.errors import UserError
+from grader.util.terminal import progress
 
 
 def write_archive(course: Course, lab_name: str, pages: dict[str, list[Path]], path: Path) -> None:

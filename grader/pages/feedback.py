@@ -7,21 +7,21 @@ from contextlib import suppress
 from datetime import timedelta, tzinfo
 from pathlib import Path
 
-from grader.course import Course
-from grader.deadlines import course_zone
-from grader.errors import UserError
+from grader.course.master import load_lab
+from grader.course.receipts import TIMESTAMP_FILE
+from grader.course.settings import Course
 from grader.exchange import SECRET_FILE
-from grader.files import write_whole
-from grader.lab import Lab, Notebook
-from grader.master import load_lab
-from grader.pages.markup import render
+from grader.gradebook.penalties import course_zone
+from grader.gradebook.status import Standing, standings
+from grader.model.lab import Lab, Notebook
+from grader.model.verdicts import Status
 from grader.pages.shown import shown_cells
+from grader.pages.templating import render
 from grader.pages.titles import titles
-from grader.receipts import TIMESTAMP_FILE
-from grader.standings import Standing, standings
-from grader.terminal import progress
-from grader.times import show_length, show_time
-from grader.verdicts import Status
+from grader.util.errors import UserError
+from grader.util.files import write_atomically
+from grader.util.terminal import progress
+from grader.util.times import show_length, show_time
 
 
 def write_feedback(course: Course, lab_name: str) -> list[Path]:
@@ -89,7 +89,7 @@ def _exchange_keys(course: Course, lab: Lab, standing: Standing) -> dict[str, by
 def _replace(folder: Path, lab: Lab, files: dict[str, bytes]) -> None:
     """Earlier pages go, and the files that stock nbgrader copies beside them. What a TA added stays."""
     for name, content in files.items():
-        write_whole(folder / name, content)
+        write_atomically(folder / name, content)
     earlier = {
         *(f"{notebook.name}.html" for notebook in lab.notebooks),
         *lab.files,

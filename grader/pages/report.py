@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course import Course
-from grader.files import write_whole
-from grader.lab import Cell, Lab
-from grader.master import load_lab
-from grader.pages.markup import render
+from grader.course.master import load_lab
+from grader.course.settings import Course
+from grader.gradebook.status import Standing, standings
+from grader.model.lab import Cell, Lab
+from grader.model.results import CellKey
+from grader.model.verdicts import Status
+from grader.pages.templating import render
 from grader.pages.titles import titles
-from grader.results import CellKey
-from grader.standings import Standing, standings
-from grader.verdicts import Status
+from grader.util.files import write_atomically
 
 BINS = 10
 LOW_SHARE = 0.5  # of the points marked so far; below it, a student may need help
@@ -70,7 +70,7 @@ def write_report(course: Course, lab_name: str) -> Path:
         share=_share,
     )
     path = course.root / "reports" / f"{lab.name}.html"
-    write_whole(path, page)
+    write_atomically(path, page)
     return path
 
 

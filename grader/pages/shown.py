@@ -13,9 +13,9 @@ from typing import Any
 from markupsafe import Markup
 from nbconvert.filters.ansi import strip_ansi
 
-from grader.inert import inert_outputs
-from grader.lab import Cell, Lab, Notebook
-from grader.pages.markup import code_html, markdown_html, output_html, with_images
+from grader.markup.rendering import code_html, markdown_html, output_html, with_images
+from grader.markup.sanitising import sanitise_outputs
+from grader.model.lab import Cell, Lab, Notebook
 
 # Shorter lines, such as `else:`, turn up by chance and give nothing away.
 _SHORTEST_SECRET = 10
@@ -45,7 +45,7 @@ def shown_cells(lab: Lab, notebook: Notebook, cells: list[Any], submitted: Path)
             body = code_html(source) if kind == "code" else Markup("<pre>{}</pre>").format(source)
         # What a hidden test printed or raised gives away its inputs and its expected values.
         ran_hidden = source != "".join(cell["source"]) or master is not None and bool(master.hidden)
-        outputs = [] if ran_hidden else inert_outputs(cell.get("outputs", []))
+        outputs = [] if ran_hidden else sanitise_outputs(cell.get("outputs", []))
         if source.strip() or master is not None:
             yield ShownCell(
                 master,

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from grader.lab import Lab
-from grader.pages.markup import markdown_html
-from grader.questions import answers_behind
-from grader.results import CellKey
+from grader.analysis.dependencies import answers_behind
+from grader.markup.rendering import markdown_html
+from grader.model.lab import Lab
+from grader.model.results import CellKey
 
 _HEADING = re.compile(r"^#{1,6} +(.+)", re.MULTILINE)
 _FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)

@@ -11,9 +11,9 @@ from typing import Any
 
 import psutil
 
+from grader.model.limits import MB, Limits
 from grader.runner import drawing, kernel, samplers, seeding, wire
 from grader.runner.confinement import Confinement
-from grader.runner.limits import MB, Limits
 from grader.runner.plan import Plan
 from grader.runner.scratch import move_into
 from grader.runner.shell import ZMQInteractiveShell

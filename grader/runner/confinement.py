@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from grader import PACKAGE_FOLDER
 from grader.runner import kernel, landlock
 
 # Workers need their own entries in /proc. Landlock closes other processes' memory, environment and files.
@@ -44,7 +45,7 @@ class Confinement:
         self.seccomp = seccomp
         self.program = seccomp.compile_filter(abi)
         # The package holds the masters and references, and so does the checkout around an editable one.
-        package = Path(__file__).resolve().parents[1]
+        package = PACKAGE_FOLDER
         checkout = [package.parent] if (package.parent / "pyproject.toml").exists() else []
         secrets = {*_resolved(hidden), package, *checkout}
         imports = _resolved(filter(None, sys.path)) - secrets

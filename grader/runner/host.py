@@ -13,10 +13,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from grader.model.limits import MB
 from grader.runner import samplers, wire
-from grader.runner.limits import MB
 from grader.runner.plan import Plan
-from grader.runner.scratch import OPENING_FOLDER, Files, furnish, remove_tree
+from grader.runner.scratch import OPENING_FOLDER, Files, fill_folder, remove_tree
 
 # Settings that libraries need in order to load. Nothing else of the TA's environment is passed on.
 _INHERITED = "TZ LD_LIBRARY_PATH CONDA_PREFIX NLTK_DATA OPENBLAS_CORETYPE OPENBLAS_L2_SIZE"
@@ -37,7 +37,7 @@ class WarmProcess:
         self.closed = False
         self.folder = Path(tempfile.mkdtemp(prefix="grader-"))
         (self.folder / "startup").mkdir()
-        furnish(self.folder / OPENING_FOLDER, files if plan.opening else {})
+        fill_folder(self.folder / OPENING_FOLDER, files if plan.opening else {})
         if plan.abi:
             shutil.copy(Path(__file__).with_name("startup") / "sitecustomize.py", self.folder / "startup")
         self._launch()

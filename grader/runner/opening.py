@@ -13,11 +13,11 @@ from typing import Any
 
 import psutil
 
-from grader.digests import digest
 from grader.runner import seeding
 from grader.runner.plan import Plan
 from grader.runner.scratch import FOLDER_VARIABLES, OPENING_FOLDER, move_into
 from grader.runner.shell import ZMQInteractiveShell
+from grader.util.digests import digest
 
 
 class NotShareable(Exception):

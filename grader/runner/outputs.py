@@ -7,7 +7,7 @@ import os
 import sys
 from typing import Any
 
-from grader.runner.limits import MB, Limits
+from grader.model.limits import MB, Limits
 
 Output = dict[str, Any]
 CUT = "\n[The rest of this cell's output was over the limit and is left out.]\n"

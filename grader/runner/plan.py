@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from grader.runner.limits import Limits
+from grader.model.limits import Limits
 
 
 @dataclass(frozen=True)

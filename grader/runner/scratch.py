@@ -18,7 +18,7 @@ FOLDER_VARIABLES = {
 }
 
 
-def furnish(scratch: Path, files: Files) -> None:
+def fill_folder(scratch: Path, files: Files) -> None:
     for name in ("work", "home", "tmp"):
         (scratch / name).mkdir(parents=True)
     for name, content in files.items():

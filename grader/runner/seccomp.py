@@ -79,7 +79,7 @@ def compile_filter(abi: int) -> bytes:
 
 
 def load(program: bytes, abi: int) -> int | None:
-    """Apply the filter. Where Landlock cannot scope signals, return the descriptor for `rule_on_signal`."""
+    """Apply the filter. Where Landlock cannot scope signals, return a listener for them."""
     instructions = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
     flags = _WITH_LISTENER if abi < landlock.SCOPES else 0
@@ -88,7 +88,7 @@ def load(program: bytes, abi: int) -> int | None:
     return listener if flags else None
 
 
-def rule_on_signal(listener: int, group: int) -> None:
+def allow_or_deny_signal(listener: int, group: int) -> None:
     """Let one waiting kill() go ahead only if its target is in the process group `group`."""
     notice = bytearray(80)
     with suppress(OSError):  # the sender has died meanwhile

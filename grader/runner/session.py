@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from grader.model.limits import MB
 from grader.runner.child import Child, Died
 from grader.runner.host import RunnerError, WarmProcess
-from grader.runner.limits import MB
 from grader.runner.outputs import CUT
 from grader.values.calls import Message
 
@@ -22,9 +22,9 @@ class Session:
 
     warm: WarmProcess
     scratch: Path
-    refurnish: Callable[[], None]
+    reset_folder: Callable[[], None]
     greeting: Message  # the seed, and whether to draw figures
-    patience: float = 1  # stretches time limits while more notebooks run than there are cores
+    time_factor: float = 1  # stretches time limits while more notebooks run than there are cores
 
     def __post_init__(self) -> None:
         self.limits = self.warm.plan.limits
@@ -32,7 +32,7 @@ class Session:
         self.already_run = self.warm.opening()
         self.survived: list[Message] = []
         self.durations: list[float | None] = []  # None for a request that failed
-        self.seconds_left = self.limits.notebook_seconds * self.patience
+        self.seconds_left = self.limits.notebook_seconds * self.time_factor
         self.bytes_left = self.limits.output_mb * MB
 
     def ask(self, request: Message) -> Message:
@@ -57,7 +57,7 @@ class Session:
 
     def _attempt(self, request: Message) -> Message:
         assert self.child
-        allowed = self.limits.cell_seconds * self.patience
+        allowed = self.limits.cell_seconds * self.time_factor
         late = "time" if allowed <= self.seconds_left else OUT_OF_TIME
         started = time.monotonic()
         try:
@@ -67,7 +67,7 @@ class Session:
             self.close()
             reply = {"stopped": late if death.args[0] == "time" else death.args[0]}
             if reply["stopped"] == "disk":
-                self.refurnish()
+                self.reset_folder()
         if reply.get("error") and _is_disk_full(reply):
             raise RunnerError(f"the disk that holds {self.warm.folder.parent} is full. Free some space.")
         seconds = time.monotonic() - started

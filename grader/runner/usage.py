@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.runner.limits import MB, Limits
+from grader.model.limits import MB, Limits
 
 _BLOCK = 4096  # what even an empty file or folder is charged
 

@@ -61,7 +61,7 @@ class _Server:
                 if family.watch.fileno() in ready:
                     self.end(pid)
                 elif self.confinement and family.listener and ready.get(family.listener, 0) & select.POLLIN:
-                    self.confinement.seccomp.rule_on_signal(family.listener, pid)
+                    self.confinement.seccomp.allow_or_deny_signal(family.listener, pid)
             self.reap()
             if self.control.fileno() in ready:
                 _, descriptors, _, _ = socket.recv_fds(self.control, 1, 4)

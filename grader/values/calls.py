@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
+from grader.model.verdicts import AnswerFailed
 from grader.values.flatten import TooLarge, flatten
 from grader.values.simple import Function, Table
-from grader.verdicts import AnswerFailed
 
 Message = dict[str, Any]
 Ask = Callable[[Message], Message]  # delivers a request, and returns the reply

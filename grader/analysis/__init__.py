@@ -1,0 +1,1 @@
+"""What a cell's code defines, uses and imports, found without running it."""

@@ -1,0 +1,20 @@
+"""A cell's source as Python's syntax tree."""
+
+import ast
+import re
+import warnings
+
+from IPython.core.inputtransformer2 import TransformerManager
+
+
+def as_python(source: str) -> str:
+    """A cell without IPython's own syntax."""
+    return TransformerManager().transform_cell(re.sub(r"\A\s*%%(time|capture)\b.*", "", source))
+
+
+def parse(python: str) -> ast.Module | None:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(python)
+    except (SyntaxError, ValueError):
+        return None

@@ -1,0 +1,1 @@
+"""What an instructor does to a lab: release, audit and rehearse it."""

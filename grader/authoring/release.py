@@ -1,0 +1,158 @@
+"""Make a lab's student version with nbgrader, once the master has passed its checks and nothing leaks."""
+
+import ast
+import copy
+import json
+import logging
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from importlib.metadata import packages_distributions
+from pathlib import Path
+
+import nbformat
+from nbconvert.exporters import NotebookExporter
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+
+from grader.analysis.syntax import as_python, parse
+from grader.authoring.leaks import find_leaks
+from grader.authoring.lint import doubts, refuse_lint_errors
+from grader.authoring.visible_tests import pin_tests, student_test_files
+from grader.course.locks import lab_lock
+from grader.course.master import load_lab, place
+from grader.course.settings import Course
+from grader.engine.conditions import Conditions
+from grader.engine.engine import Engine
+from grader.gradebook.database import open_gradebook, sync_lab
+from grader.model.lab import Lab
+from grader.model.results import Result
+from grader.model.verdicts import PASSED
+from grader.submissions.gathering import REQUIREMENTS
+from grader.submissions.submission import Submission
+from grader.util.errors import UserError
+from grader.util.files import write_atomically
+from grader.util.terminal import errors
+
+
+def release_lab(course: Course, lab_name: str) -> Path:
+    """On any refusal, the earlier release and the gradebook stay as they were."""
+    lab = load_lab(course, lab_name)
+    if found := re.search(r"[+*?\[]", lab.name):
+        raise UserError(
+            f"{lab.folder}: nbgrader cannot release a lab with {found[0]} in its name. Rename it."
+        )
+    refuse_lint_errors(lab)
+    target = course.folder("release", lab.name)
+    with lab_lock(course, lab.name), Engine(lab, Conditions.of(course, lab), expected=1) as engine:
+        engine.warm_up()
+        files = build_release(course, lab)
+        if leaks := find_leaks(course, lab, files):
+            raise UserError(_refusal(lab, "students would see what is meant to be hidden", leaks))
+        with errors.status(f"Running the answer key of {lab.name}"):
+            key = engine.grade(Submission.answer_key(lab))
+        _require_full_marks(lab, key)
+        with open_gradebook(course) as gradebook:
+            sync_lab(gradebook, lab)
+        _replace(target, files, lab)
+    for doubt in [*doubts(lab), *_raised(key)]:
+        errors.print(f"Warning: {doubt}", style="yellow")
+    return target
+
+
+def _require_full_marks(lab: Lab, key: Result) -> None:
+    failures = [
+        f"{notebook}.ipynb, {cell}: {verdict.outcome}. {verdict.explanation} {verdict.detail}"
+        for (notebook, cell), verdict in key.verdicts.items()
+        if verdict != PASSED
+    ]
+    if failures or key.failure:
+        details = [*_raised(key), *failures, *(note.text for note in key.notes)]
+        raise UserError(_refusal(lab, "its own solutions do not pass its checks", details))
+
+
+def _raised(key: Result) -> Iterator[str]:
+    """The key's errors outside its test cells, which no verdict reports."""
+    for name, content in key.notebooks.items():
+        for index, cell in enumerate(nbformat.from_dict(json.loads(content)).cells):
+            marks = cell.metadata.get("nbgrader", {})
+            is_test = marks.get("grade") and not marks.get("solution")
+            if is_test or "raises-exception" in cell.metadata.get("tags", []):
+                continue
+            where = place(f"{name}.ipynb", index, marks.get("grade_id", ""))
+            for output in cell.get("outputs", []):
+                if output.output_type == "error":
+                    yield f"{where} raises {output.ename}: {output.evalue}"
+
+
+def _replace(target: Path, files: dict[str, bytes], lab: Lab) -> None:
+    for path in target.rglob("*"):
+        if not path.is_dir() and path.relative_to(target).as_posix() not in files:
+            path.unlink()
+    for name, content in files.items():
+        source = lab.folder / name
+        mode = source.stat().st_mode & 0o777 | 0o644 if source.exists() else None
+        write_atomically(target / name, content, mode)
+
+
+def _refusal(lab: Lab, why: str, details: list[str]) -> str:
+    listed = "".join(f"\n- {detail.strip()}" for detail in details)
+    return f"{lab.folder} was not released: {why}.{listed}\nCorrect the master and release again."
+
+
+def build_release(course: Course, lab: Lab) -> dict[str, bytes]:
+    """The released folder's files, by relative name."""
+    with tempfile.TemporaryDirectory() as staging:
+        config = copy.deepcopy(course.config)
+        config.CourseDirectory.update(assignment_id=lab.name, release_directory=staging)
+        config.GenerateAssignment.update(no_database=True, force=True, exporter_class=NotebookExporter)
+        config.SaveCells.enabled = False  # `sync_lab` does that, also when there are submissions
+        directory = CourseDirectory(config=config)
+        converter = GenerateAssignment(coursedir=directory, config=config, log=logging.getLogger("nbgrader"))
+        try:
+            converter.start()
+        except NbGraderException as error:
+            raise UserError(
+                f"{lab.folder}: nbgrader could not release it (see above). Correct the master."
+            ) from error
+        folder = Path(directory.format_path(staging, ".", lab.name))
+        files = {
+            path.relative_to(folder).as_posix(): path.read_bytes()
+            for path in folder.rglob("*")
+            if path.is_file()
+        }
+    for notebook in lab.notebooks:
+        node = json.loads(files[f"{notebook.name}.ipynb"])
+        pin_tests(notebook, node["cells"])
+        # Widget state is saved output, and may show the solutions' results.
+        node["metadata"].pop("widgets", None)
+        for cell in node["cells"]:  # so may a picture pasted into a model answer
+            for name in [name for name in cell.get("attachments", {}) if name not in "".join(cell["source"])]:
+                del cell["attachments"][name]
+        files[f"{notebook.name}.ipynb"] = (nbformat.v4.writes(nbformat.v4.to_notebook(node)) + "\n").encode()
+    return {REQUIREMENTS: _requirements(lab)} | student_test_files(lab) | files
+
+
+def _requirements(lab: Lab) -> bytes:
+    """What a student needs in order to work on their own machine."""
+    cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.kind == "code"]
+    sources = [cell.solution if cell.is_answer else cell.released for cell in cells]
+    scripts = [lab.folder / name for name in lab.files if name.endswith(".py")]
+    sources += [script.read_text("utf-8-sig", errors="replace") for script in scripts]
+    modules = {module for source in sources for module in _imported(source)}
+    modules -= sys.stdlib_module_names | {script.stem for script in scripts}
+    providers = packages_distributions()
+    packages = {min(providers[module]).lower() for module in modules if module in providers}
+    packages |= {"jupyterlab", "otter-grader"}
+    return "".join(f"{line}\n" for line in [f"# pip install -r {REQUIREMENTS}", *sorted(packages)]).encode()
+
+
+def _imported(source: str) -> Iterator[str]:
+    tree = parse(as_python(source))
+    for node in ast.walk(tree) if tree else ():
+        match node:
+            case ast.Import(names=names):
+                yield from (each.name.partition(".")[0] for each in names)
+            case ast.ImportFrom(module=str(module), level=0):
+                yield module.partition(".")[0]

@@ -1,0 +1,223 @@
+"""Read a lab from its master notebooks, with nbgrader's own preprocessors and the course's settings."""
+
+import copy
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+from nbgrader import preprocessors, utils
+
+from grader.course.settings import Course
+from grader.model.lab import Cell, Lab, Notebook, Role
+from grader.util.digests import digest, file_digest
+from grader.util.errors import UserError
+from grader.util.files import write_atomically
+
+_EARNING = (Role.MANUAL, Role.TEST, Role.TASK)
+_CHECK_DECORATOR = re.compile(r"^\s*@(?:\w+\.)*check\b", re.MULTILINE)
+_OWN_CHECK = re.compile(r"^\s*(?:from|import) grader\.checks\b", re.MULTILINE)
+_FOREIGN_CHECK = re.compile(r"^\s*(?:def check\(|from (?!grader\b)\S+ import .*\bcheck\b)", re.MULTILINE)
+# What JupyterLab, Colab, browsers and file managers add to the name of a duplicate.
+_COPY_MARK = re.compile(r"^Copy of |[-_ ]+copy[-_ ]?\d*$| ?\(\d+\)$", re.IGNORECASE)
+
+
+def load_lab(course: Course, name: str) -> Lab:
+    name = Path(name).name  # the shell completes `posterior` to `source/posterior/`
+    folder = course.folder("source", name)
+    paths = sorted(folder.glob("[!.]*.ipynb"))
+    if not paths or name in ("", ".."):  # those name the folders around the labs
+        labs = ", ".join(course.labs())
+        advice = f"The labs here are: {labs}." if labs else "Go to a course folder, or run `grader init DIR`."
+        raise UserError(f"{folder}: no master notebook. {advice}")
+    _refuse_copies(paths, course.folder("release", name))
+    found = map(Path, utils.find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"]))
+    files = {path.relative_to(folder).as_posix(): file_digest(path) for path in sorted(found)}
+    notebooks = tuple(_load_notebook(course, path, files) for path in paths)
+    editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, [])
+    # Not the rest of the metadata, which JupyterLab changes on saving.
+    content = [
+        (notebook.name, cell.source, cell.kind, cell.role, cell.grade_id, cell.points)
+        for notebook in notebooks
+        for cell in notebook.cells
+    ]
+    return Lab(name, folder, notebooks, files, frozenset(editable), digest(content, files, editable))
+
+
+def place(file: object, index: int, grade_id: str = "") -> str:
+    """How a message points an author to a cell."""
+    return f"{file}, cell {index + 1}" + (f" ({grade_id})" if grade_id else "")
+
+
+def _refuse_copies(paths: list[Path], release: Path) -> None:
+    """A backup beside the master would double the lab's points, and nobody would earn the second half."""
+    for path in paths:
+        original = path.with_stem(_COPY_MARK.sub("", path.stem) or path.stem)
+        if original != path and original in paths and not (release / path.name).exists():
+            raise UserError(
+                f"{path}: this copy of {original.name} would count as a second notebook of the lab. "
+                "Move it out of the folder."
+            )
+
+
+def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Notebook:
+    try:
+        master = _read(path)
+        with chdir(course.root):
+            master = _apply(course, master, path, preprocessors.IncludeHeaderFooter)
+            _refuse_other_languages(master, path)
+            _instantiate_autotests(course, master, path, files)
+        for index, cell in enumerate(master.cells):
+            with _blaming(path, index, cell):
+                _require_points(cell)
+        stored = _apply(course, master, path, preprocessors.LockCells, preprocessors.ClearSolutions)
+        stored = _apply(course, stored, path, preprocessors.ComputeChecksums)
+        released = _apply(course, stored, path, preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme)
+        code = "\n".join(cell.source for cell in master.cells if cell.cell_type == "code")
+        own_checks = bool(_OWN_CHECK.search(code)) or not _FOREIGN_CHECK.search(code)
+        cells = tuple(
+            _describe(course, *versions, own_checks)
+            for versions in zip(master.cells, stored.cells, released.cells, strict=True)
+        )
+    except UserError:
+        raise
+    except Exception as error:
+        raise UserError(f"{path}: {_words(error)}. Correct the master.") from error
+    for grade_id, count in Counter(cell.grade_id for cell in cells if cell.grade_id).items():
+        if count > 1:
+            raise UserError(f"{path}: {count} cells have the id {grade_id!r}. Give each its own.")
+    return Notebook(path.stem, cells, _plain(stored.metadata))
+
+
+def _read(path: Path) -> NotebookNode:
+    # Not nbformat.read, which gives each cell that has no id a new random one.
+    return nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
+
+
+def _apply(course: Course, notebook: NotebookNode, path: Path, *stages: type) -> NotebookNode:
+    notebook = copy.deepcopy(notebook)
+    for stage in stages:
+        step = stage(config=course.config)
+        if step.enabled:
+            _blame_cells(step, path)
+            notebook, _ = step.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
+    return notebook
+
+
+def _blame_cells(step: Any, path: Path) -> None:
+    """nbgrader's errors do not say which cell is at fault."""
+    process = step.preprocess_cell
+
+    def blamed(cell: NotebookNode, resources: Any, index: int) -> Any:
+        with _blaming(path, index, cell):
+            return process(cell, resources, index)
+
+    step.preprocess_cell = blamed
+
+
+@contextmanager
+def _blaming(path: Path, index: int, cell: NotebookNode) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        where = place(path, index, cell.metadata.get("nbgrader", {}).get("grade_id", ""))
+        raise UserError(f"{where}: {_words(error)}. Correct that cell.") from error
+
+
+def _words(error: Exception) -> str:
+    kind = "" if type(error) in (RuntimeError, ValueError) else f"{type(error).__name__}: "
+    return f"{kind}{error}".strip().rstrip(".")
+
+
+def _require_points(cell: NotebookNode) -> None:
+    if _role(cell) in _EARNING:
+        points = cell.metadata.nbgrader.get("points")
+        if points in (None, "") or not float(points) >= 0:
+            raise ValueError("its points must be a number, 0 or more")
+
+
+def _refuse_other_languages(master: NotebookNode, path: Path) -> None:
+    kernel = master.metadata.get("kernelspec", {})
+    language = kernel.get("language") or master.metadata.get("language_info", {}).get("name", "python")
+    if language.lower() != "python":
+        raise UserError(
+            f"{path}: its kernel is for {language}, and only Python runs here. Use stock nbgrader."
+        )
+
+
+def _instantiate_autotests(course: Course, master: NotebookNode, path: Path, files: dict[str, str]) -> None:
+    """Expanding autotests runs the master in a kernel, so the result is kept until the master changes."""
+    stage = preprocessors.InstantiateTests(config=course.config)
+    sources = [cell.source for cell in master.cells]
+    if not any(stage.autotest_delimiter in source for source in sources):
+        return
+    templates = course.root / stage.autotest_filename
+    key = digest(sources, files, templates.is_file() and file_digest(templates))
+    cache = course.state / "autotests-v1" / f"{key}.json"
+    if not cache.exists():
+        expanded = _apply(course, master, path, preprocessors.InstantiateTests)
+        write_atomically(cache, json.dumps([cell.source for cell in expanded.cells]).encode())
+    for cell, source in zip(master.cells, json.loads(cache.read_text()), strict=True):
+        cell.source = source
+
+
+def _describe(
+    course: Course, master: NotebookNode, stored: NotebookNode, released: NotebookNode, own_checks: bool
+) -> Cell:
+    role = _role(master)
+    hidden = regions(stored.source, *delimiters(course, "test"))
+    scheme = regions(master.source, *delimiters(course, "mark_scheme"))
+    return Cell(
+        role=role,
+        kind=master.cell_type,
+        id=master.get("id", ""),
+        grade_id="" if role is Role.GIVEN else master.metadata.nbgrader["grade_id"],
+        points=float(master.metadata.nbgrader["points"]) if role in _EARNING else None,
+        solution=master.source,
+        source=stored.source,
+        released=released.source,
+        hidden=hidden,
+        scheme=scheme,
+        judged=role is Role.TEST and own_checks and bool(_CHECK_DECORATOR.search(hidden)),
+        metadata=_plain({key: value for key, value in stored.metadata.items() if key != "execution"}),
+        attachments=_plain(released.get("attachments", {})),
+    )
+
+
+def _role(cell: NotebookNode) -> Role:
+    if utils.is_task(cell):
+        return Role.TASK
+    if utils.is_solution(cell):
+        return Role.MANUAL if utils.is_grade(cell) else Role.ANSWER
+    if utils.is_grade(cell):
+        return Role.TEST
+    return Role.LOCKED if utils.is_locked(cell) else Role.GIVEN
+
+
+def delimiters(course: Course, region: str) -> tuple[str, str]:
+    """The words that begin and end a region, which is "solution", "test" or "mark_scheme"."""
+    stage, words = {
+        "solution": ("ClearSolutions", "SOLUTION"),
+        "test": ("ClearHiddenTests", "HIDDEN TESTS"),
+        "mark_scheme": ("ClearMarkScheme", "MARK SCHEME"),
+    }[region]
+    settings = course.config[stage]
+    return (
+        settings.get(f"begin_{region}_delimeter", f"BEGIN {words}"),
+        settings.get(f"end_{region}_delimeter", f"END {words}"),
+    )
+
+
+def regions(source: str, begin: str, end: str) -> str:
+    """The lines between nbgrader's delimiter lines."""
+    pattern = rf"^.*{re.escape(begin)}.*\n((?:.*\n)*?).*{re.escape(end)}"
+    return "".join(re.findall(pattern, source, re.MULTILINE))
+
+
+def _plain(node: object) -> dict:
+    return json.loads(json.dumps(node))

@@ -1,0 +1,149 @@
+"""A course: its folders and settings, read from nbgrader_config.py as nbgrader reads them."""
+
+import glob
+import os
+import re
+import traceback
+from contextlib import chdir
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from jupyter_core.paths import jupyter_config_path
+from nbgrader.coursedir import CourseDirectory
+from rapidfuzz.distance import OSA
+from traitlets import Bool, Dict, Float, Int, List, TraitError, Unicode
+from traitlets.config import Config, Configurable, PyFileConfigLoader
+
+from grader.model.limits import Limits
+from grader.util.errors import UserError
+
+CONFIG_FILE = "nbgrader_config.py"
+PRACTICE_PREFIX = "practice-"
+
+
+class Grader(Configurable):
+    """`c.Grader.*` in nbgrader_config.py; docs/configuration.md explains each."""
+
+    seed = Int(0, min=0).tag(config=True)
+    false_failure_rate = Float(1e-4, min=1e-12, max=0.1).tag(config=True)
+    lab_timeouts = Dict(Float(min=0.1)).tag(config=True)
+    notebook_seconds = Float(Limits.notebook_seconds, min=0.1).tag(config=True)
+    memory_mb = Int(Limits.memory_mb, min=64).tag(config=True)
+    processes = Int(Limits.processes, min=1).tag(config=True)
+    disk_mb = Int(Limits.disk_mb, min=1).tag(config=True)
+    text_kb = Int(Limits.text_kb, min=1).tag(config=True)
+    output_mb = Int(Limits.output_mb, min=1, max=50).tag(config=True)
+    readable = List(Unicode()).tag(config=True)
+    unconfined = Bool(False).tag(config=True)
+
+
+@dataclass(frozen=True)
+class Course:
+    config: Config
+    directory: CourseDirectory
+    settings: Grader
+
+    @classmethod
+    def open(cls, folder: Path | str = ".") -> "Course":
+        folder = Path(folder).resolve()
+        config = Config()
+        for place in [*reversed(jupyter_config_path()), str(folder)]:
+            path = Path(place, CONFIG_FILE)
+            if path.is_file():
+                try:
+                    with chdir(folder):
+                        config.merge(PyFileConfigLoader(CONFIG_FILE, place).load_config())
+                except Exception as error:
+                    frames = traceback.extract_tb(error.__traceback__)
+                    line = "".join([f", line {f.lineno}" for f in frames if f.filename == str(path)][-1:])
+                    cause = f"{type(error).__name__}: {error}"
+                    raise UserError(f"{path}{line}: {cause}. Correct that file.") from error
+        config.CourseDirectory.root = str(folder / config.CourseDirectory.get("root", ""))
+        return cls.configured(config)
+
+    @classmethod
+    def configured(cls, config: Config) -> "Course":
+        _refuse_misspellings(config)
+        if not isinstance(_cell_timeout(config), int | float | None):
+            raise UserError(f"{CONFIG_FILE}: c.Execute.timeout is not a number of seconds. Write it as 30.")
+        try:
+            return cls(config, CourseDirectory(config=config), Grader(config=config))
+        except TraitError as error:
+            raise UserError(f"{CONFIG_FILE}: {error} Correct that setting.") from error
+
+    @property
+    def root(self) -> Path:
+        return Path(self.directory.root)
+
+    @property
+    def state(self) -> Path:
+        """Locks and caches. Deleting it loses no grade."""
+        return self.root / ".grader"
+
+    def recording(self, lab: str, student: str) -> Path:
+        return self.state / "recordings" / lab / student
+
+    @property
+    def db_url(self) -> str:
+        # nbgrader resolves a relative file from the course root.
+        return re.sub(r"^sqlite:///(?!/)", lambda _: f"sqlite:///{self.root}/", self.directory.db_url)
+
+    def folder(self, step: str, lab: str, student: str = ".") -> Path:
+        """`step` is source, release, submitted, autograded or feedback."""
+        name = getattr(self.directory, f"{step}_directory")
+        return Path(os.path.normpath(self.directory.format_path(name, student, lab)))
+
+    def labs(self) -> list[str]:
+        return self._filling(self.folder("source", "\0"))
+
+    def students_in(self, step: str, lab: str) -> list[str]:
+        return self._filling(self.folder(step, lab, "\0"))
+
+    def submitters(self, lab: str) -> list[str]:
+        """Who handed in `lab`. The practice class steps aside once a real student has."""
+        excluded = self.directory.student_id_exclude.split(",")
+        students = [name for name in self.students_in("submitted", lab) if name not in excluded]
+        return [name for name in students if not name.startswith(PRACTICE_PREFIX)] or students
+
+    def real_submitters(self, lab: str) -> list[str]:
+        return [name for name in self.submitters(lab) if not name.startswith(PRACTICE_PREFIX)]
+
+    @staticmethod
+    def _filling(template: Path) -> list[str]:
+        """The names that, put in place of the NUL in `template`, give a folder."""
+        before, after = str(template).split("\0", 1)
+        found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
+        return sorted(path[len(before) : len(path) - len(after)] for path in found if os.path.isdir(path))
+
+    def limits(self, lab: str) -> Limits:
+        settings = self.settings
+        timeout = settings.lab_timeouts.get(lab, _cell_timeout(self.config))
+        cell_seconds = timeout if timeout and timeout > 0 else settings.notebook_seconds
+        notebook_seconds = settings.notebook_seconds
+        if "notebook_seconds" not in self.config.Grader:
+            notebook_seconds = max(notebook_seconds, 5 * cell_seconds)
+        return Limits(
+            cell_seconds,
+            notebook_seconds,
+            settings.memory_mb,
+            settings.processes,
+            settings.disk_mb,
+            settings.text_kb,
+            settings.output_mb,
+        )
+
+
+def _cell_timeout(config: Config) -> float | None:
+    return config.Execute.get("timeout", config.ExecutePreprocessor.get("timeout", Limits.cell_seconds))
+
+
+def _refuse_misspellings(config: Config) -> None:
+    """traitlets accepts any name, so a slip would silently leave a default in force."""
+    for section, meant in product(list(config), ("Grader", "Deadlines", "Execute")):
+        if section != meant and OSA.distance(section.lower(), meant.lower()) <= 1:
+            raise UserError(f"{CONFIG_FILE}: there are no settings under c.{section}. Write c.{meant}.")
+    known = Grader.class_trait_names(config=True)
+    if unknown := set(config.Grader) - set(known):
+        listed = ", ".join(known)
+        raise UserError(f"{CONFIG_FILE}: there is no setting c.Grader.{min(unknown)}. Use one of: {listed}.")

@@ -1,0 +1,1 @@
+"""From cells to verdicts. Nothing here writes to a course."""

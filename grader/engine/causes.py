@@ -1,0 +1,77 @@
+"""Say in plain words why a cell failed, where the traceback alone would mislead."""
+
+import re
+from pathlib import PureWindowsPath
+from typing import Any
+
+from grader.model.lab import Lab
+from grader.model.limits import Limits
+from grader.model.notes import Note, NoteKind
+from grader.runner.session import OUT_OF_TIME
+from grader.submissions.placement import Step
+
+_NETWORK_ERRORS = ("URLError", "gaierror", "ConnectionError")
+
+
+def stop_reason(stopped: str, limits: Limits) -> str:
+    """Completes "The cell ..."."""
+    return {
+        "time": f"ran for over {limits.cell_seconds:g} seconds and was stopped",
+        OUT_OF_TIME: f"was not finished when the notebook's {limits.notebook_seconds:g} seconds ran out",
+        "memory": f"used over {limits.memory_mb} MB of memory and was stopped",
+        "processes": f"started over {limits.processes} processes or threads and was stopped",
+        "disk": f"wrote over {limits.disk_mb} MB of files and was stopped",
+    }.get(stopped, "crashed or ended Python")
+
+
+def cause(where: str, reply: dict[str, Any], later: list[Step], lab: Lab, limits: Limits) -> Note | None:
+    """`reply` is from a cell, or from a call made by a check; `later` are the cells that follow."""
+    error, subject = reply.get("error"), str(reply.get("subject", ""))[:500]
+    if reply["stopped"] and reply["stopped"] != OUT_OF_TIME:
+        return Note(
+            NoteKind.STOPPED, f"{where} {stop_reason(reply['stopped'], limits)}. Grading went on without it."
+        )
+    if error == "MemoryError":
+        return Note(NoteKind.STOPPED, f"{where} {stop_reason('memory', limits)}.")
+    if error in ("StdinNotImplementedError", "EOFError"):
+        return Note(
+            NoteKind.WAITS_FOR_INPUT,
+            f"{where} waits for input(), which nobody can type while a notebook is graded.",
+        )
+    if error == "NameError" and any(step.is_students and subject in step.names.binds for step in later):
+        return Note(
+            NoteKind.OUT_OF_ORDER,
+            f"{where} uses `{subject}`, which only a later cell defines: the cells were run out of order. "
+            "Restart the kernel and run all cells before submitting.",
+        )
+    if error == "ModuleNotFoundError" and re.fullmatch(r"[\w.]+", subject):
+        return Note(
+            NoteKind.MISSING_PACKAGE,
+            f"{where} imports `{subject}`, which is not installed on the grading machine.",
+            review=True,
+            about=subject,
+        )
+    if error in ("FileNotFoundError", "PermissionError", "OSError"):
+        path = PureWindowsPath(subject.removesuffix(" not found."))  # it reads both kinds of slash
+        for name in lab.files:
+            if path.name.lower() == PureWindowsPath(name).name.lower():
+                return Note(
+                    NoteKind.OWN_PATH,
+                    f"{where} reads {path.name} from a path on the student's own machine. "
+                    f"The lab has it at {name}.",
+                    review=True,
+                    about=name,
+                )
+    if error in _NETWORK_ERRORS:
+        return Note(
+            NoteKind.NETWORK,
+            f"{where} uses the network, which is closed while a notebook is graded.",
+            review=True,
+        )
+    if error == "PermissionError":
+        return Note(
+            NoteKind.ACCESS_DENIED,
+            f"{where} was denied access to something outside its own folder.",
+            review=True,
+        )
+    return None

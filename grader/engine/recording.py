@@ -1,0 +1,64 @@
+"""The exchange with a student's process, kept so that a changed check can be judged without running it.
+
+A recording is reused only while the requests are the same ones in the same order. Then the process
+would have given the same replies, and the result equals that of a full run.
+"""
+
+import hashlib
+from collections import deque
+
+import numpy as np
+
+from grader.values import BadMessage, decode, encode
+from grader.values.calls import Ask, Message
+
+FORMAT = 1
+_MAX_BYTES = 64 << 20
+
+
+class RecordingMismatch(BaseException):
+    """The recording cannot answer. Not an Exception, so that no check mistakes it for its own failure."""
+
+
+def _fingerprint(request: Message) -> str:
+    return hashlib.sha256(encode(request)).hexdigest()
+
+
+class Recorder:
+    def __init__(self, conditions: str) -> None:
+        """`conditions` is a hash of all, besides the requests, that the replies depend on."""
+        self.conditions = conditions
+        self.entries: list[tuple[str, np.ndarray]] = []
+        self.size = 0
+
+    def around(self, ask: Ask) -> Ask:
+        def recorded(request: Message) -> Message:
+            reply = ask(request)
+            if self.size <= _MAX_BYTES:
+                self.entries.append((_fingerprint(request), np.frombuffer(encode(reply), np.uint8)))
+                self.size += self.entries[-1][1].size
+            return reply
+
+        return recorded
+
+    def to_bytes(self) -> bytes:
+        return encode([FORMAT, self.conditions, self.entries if self.size <= _MAX_BYTES else []])
+
+
+class Player:
+    def __init__(self, recording: bytes, conditions: str) -> None:
+        try:
+            version, recorded_under, entries = decode(recording)
+        except (BadMessage, TypeError, ValueError):
+            raise RecordingMismatch from None
+        if (version, recorded_under) != (FORMAT, conditions):
+            raise RecordingMismatch
+        self.entries = deque(entries)
+
+    def ask(self, request: Message) -> Message:
+        if not self.entries or self.entries[0][0] != _fingerprint(request):
+            raise RecordingMismatch
+        try:
+            return decode(self.entries.popleft()[1].tobytes())
+        except BadMessage:
+            raise RecordingMismatch from None

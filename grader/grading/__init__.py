@@ -1,0 +1,1 @@
+"""Grade a class: find what is stale, run it and store it."""

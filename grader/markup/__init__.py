@@ -1,0 +1,1 @@
+"""Markdown, outputs and mathematics as HTML in which no script runs."""

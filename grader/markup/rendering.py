@@ -1,0 +1,105 @@
+"""Markdown, code and outputs as safe HTML."""
+
+import base64
+import html
+import mimetypes
+import os
+import re
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+from nbconvert.filters.ansi import strip_ansi
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from grader.markup.mathematics import with_mathml
+from grader.markup.sanitising import IMAGE_TYPES, SanitisingRenderer, sanitise_attachments, sanitise_html
+
+MAX_EMBEDDED_BYTES = 10_000_000
+_MAX_COLOURED_CHARACTERS = 20_000
+_MAX_CACHED_CHARACTERS = 5_000
+_FILE_IMAGE = re.compile(r'(<img [^>]*?\bsrc=")(?!data:)([^"]+)')
+_LEXER, _FORMATTER = PythonLexer(), HtmlFormatter()
+CODE_STYLE = Markup("\n".join(_FORMATTER.get_token_style_defs(".highlight")))
+
+
+def markdown_html(source: str, attachments: Any = None) -> Markup:
+    # Most of each notebook is the master's text, the same for the whole class.
+    cached = not attachments and len(source) <= _MAX_CACHED_CHARACTERS
+    return (_markdown_html if cached else _markdown_html.__wrapped__)(source, attachments or None)
+
+
+@lru_cache(maxsize=1024)
+def _markdown_html(source: str, attachments: Any) -> Markup:
+    rendered = SanitisingRenderer(sanitise_attachments(attachments)).render_source(source)
+    return Markup(with_mathml(sanitise_html(rendered)))
+
+
+def code_html(source: str) -> Markup:
+    if len(source) > _MAX_COLOURED_CHARACTERS:
+        return Markup('<div class="highlight"><pre>{}</pre></div>').format(source)
+    return _coloured(source)
+
+
+@lru_cache(maxsize=512)
+def _coloured(source: str) -> Markup:
+    return Markup(highlight(source, _LEXER, _FORMATTER))
+
+
+def output_html(output: dict[str, Any]) -> Markup:
+    """`output` comes from `sanitise_outputs`."""
+    if output["output_type"] == "stream":
+        return _preformatted(output["text"], output["name"])
+    if output["output_type"] == "error":
+        return _preformatted(
+            "\n".join(output["traceback"]) or f"{output['ename']}: {output['evalue']}", "error"
+        )
+    data = output["data"]
+    if "text/html" in data:
+        return Markup(with_mathml(data["text/html"]))
+    if "text/markdown" in data:
+        return markdown_html(data["text/markdown"])
+    if "text/latex" in data:
+        return Markup(with_mathml(html.escape(data["text/latex"])))
+    for kind in IMAGE_TYPES:
+        if kind in data:
+            return _figure(kind, data[kind], output["metadata"].get(kind, {}).get("width"))
+    if "image/svg+xml" in data:
+        return _figure("image/svg+xml", base64.b64encode(data["image/svg+xml"].encode()).decode(), None)
+    return _preformatted(data["text/plain"], "result")
+
+
+def _figure(kind: str, encoded: str, width: float | None) -> Markup:
+    size = f' width="{width:.0f}"' if width else ""
+    return Markup(f'<img alt="Figure" src="data:{kind};base64,{encoded}"{size}>')
+
+
+def _preformatted(text: str, kind: str) -> Markup:
+    # A progress bar redraws its line after each carriage return.
+    lines = (line.rstrip("\r").rpartition("\r")[2] for line in strip_ansi(text).split("\n"))
+    return Markup('<pre class="{}">{}</pre>').format(kind, "\n".join(lines))
+
+
+def with_images(markup: Markup, folder: Path) -> Markup:
+    """Embed the image files of `folder` that cleaned HTML refers to."""
+    room = MAX_EMBEDDED_BYTES
+
+    def embed(image: re.Match[str]) -> str:
+        nonlocal room
+        path = Path(os.path.realpath(folder / image[2]))
+        kind = mimetypes.guess_type(path)[0] or ""
+        found = kind.startswith("image/") and path.is_relative_to(folder.resolve()) and os.path.isfile(path)
+        if not found or path.stat().st_size > room:
+            return image[0]
+        room -= path.stat().st_size
+        return f"{image[1]}data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+
+    return Markup(_FILE_IMAGE.sub(embed, markup)) if "<img" in markup else markup
+
+
+def message_html(text: str) -> Markup:
+    """A check's message is plain text, but for the names that it puts in backticks."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html.escape(text)))

@@ -1,0 +1,1 @@
+"""Labs, results and limits as plain data."""
