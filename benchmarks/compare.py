@@ -21,6 +21,8 @@ from grader.course.settings import Course
 from grader.engine.conditions import Conditions
 from grader.engine.engine import available_cores
 from grader.engine.pool import WarmPool
+from grader.gradebook.database import writing
+from grader.gradebook.submitters import add_practice_students, submitters
 from grader.gradebook.writer import Scores, stored_scores
 from grader.gradescope.build import build_zip
 from grader.runner.scratch import fill_folder
@@ -28,6 +30,7 @@ from grader.runner.session import Session
 from grader.submissions.matching import Match
 from grader.submissions.notebooks import read_cells
 from grader.submissions.repair import repair
+from grader.values.messages import RunCell, Start
 
 CLASSES = {"posterior": 100, "plain": 60, "schools": 30, "topics": 30}
 CORES = available_cores()
@@ -88,7 +91,7 @@ class Comparison:
             run(self.ours, "grader", "simulate", lab, "--students", size)
         self.course = Course.open(self.ours)
         self.lab = load_lab(self.course, lab)
-        self.students = self.course.submitters(lab)
+        self.students = submitters(self.course, lab)
         template = work / "template"
         shutil.copytree(self.lab.folder, template / "source" / lab)
         (template / "nbgrader_config.py").write_text("c = get_config()\nc.Execute.timeout = 600\n")
@@ -174,16 +177,18 @@ class Comparison:
                 steps = repair(Match(read_cells(path.name, path.read_bytes()), self.lab.notebooks[0])).steps
                 scratch = warm.folder / student
                 fill_folder(scratch, pool.files)
-                with closing(Session(warm, scratch, lambda: None, {"seed": 0, "figures": True})) as session:
+                with closing(Session(warm, scratch, lambda: None, Start(0, True))) as session:
                     for count, step in enumerate((step for step in steps if step.kind == "code"), 1):
                         source = step.cell.released if step.cell and step.cell.judged else step.source
-                        session.ask({"op": "run", "source": source, "count": count, "secret": False})
+                        session.ask(RunCell(source, count))
                     spent.append(setup.limits.notebook_seconds - session.seconds_left)
 
             _on_all_cores(compute, self.students)
         return sum(spent) / CORES
 
     def late_work_and_feedback(self) -> list[list[object]]:
+        with writing(self.course) as connection:
+            add_practice_students(connection, ["practice-9999"])
         for folder in (self.ours, self.stock):
             shutil.copytree(folder / "submitted" / self.students[0], folder / "submitted/practice-9999")
         autograde = run(self.stock, "nbgrader", "autograde", self.name).seconds

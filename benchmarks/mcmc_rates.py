@@ -89,7 +89,7 @@ def measure(fits: int, only: str, without: str, log: Path) -> list[dict[str, Any
         seeding.seed(zlib.crc32(f"{sample.label} {seed}".encode()))
         namespace = dict(given)
         exec(sample.source, namespace)
-        verdict = run_live(check, namespace, judge.terms(seed))
+        verdict = run_live(check, namespace, judge.settings(seed))
         row = {"kind": sample.kind, "label": sample.label, "seed": seed, "failed": verdict != PASSED}
         row |= {"named": verdict.mistake == sample.mistake, "said": verdict.mistake, "why": verdict.message}
         row["errors"] = standard_errors(namespace["idata"], exact) if sample.kind is Kind.RIGHT else []

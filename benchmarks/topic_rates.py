@@ -59,7 +59,7 @@ def main(answer: str, runs: int = 100) -> None:
             # An answer's own seed would make every fit the same one.
             exec(re.sub(r"random_state=\d+", "random_state=None", sample.source), names)
             checks = [check for test in question.tests for check in judge.checks[test]]
-            verdict = worst([run_live(check, names, judge.terms(seed)) for check in checks])
+            verdict = worst([run_live(check, names, judge.settings(seed)) for check in checks])
             assert verdict.outcome is not Outcome.GRADER_ERROR, verdict.detail
             failed += verdict != PASSED
             named += bool(mistake) and verdict.mistake == mistake

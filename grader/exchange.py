@@ -8,8 +8,9 @@ import logging
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange import ExchangeError
@@ -46,17 +47,22 @@ def exchange_root(course: Course) -> Path:
     return course.root / Publish(config=course.config).root
 
 
+def _placed(course: Course) -> dict[str, Any]:
+    """nbgrader would take a relative exchange from the working directory."""
+    return {"root": str(exchange_root(course)), "log": _quiet}
+
+
 def prepare(course: Course) -> None:
     """Make the exchange, without which formgrader and the assignment list show an error."""
     with _explained(course):
-        Publish(coursedir=course.directory, config=course.config, log=_quiet).ensure_root()
+        Publish(coursedir=course.directory, config=course.config, **_placed(course)).ensure_root()
 
 
 def publish(course: Course, lab_name: str) -> Path:
     """Put release/LAB where students fetch it, in place of any earlier version."""
     with _explained(course):
         directory = CourseDirectory(config=course.config, assignment_id=Path(lab_name).name)
-        step = Publish(coursedir=directory, config=course.config, force=True, log=_quiet)
+        step = Publish(coursedir=directory, config=course.config, force=True, **_placed(course))
         step.start()
         return Path(step.dest_path).absolute()
 
@@ -68,7 +74,7 @@ def publish_feedback(course: Course, lab_name: str, pages: dict[str, list[Path]]
     """
     unreached = []
     with _explained(course):
-        step = ExchangeReleaseFeedback(coursedir=course.directory, config=course.config, log=_quiet)
+        step = ExchangeReleaseFeedback(coursedir=course.directory, config=course.config, **_placed(course))
         step.init_dest()
         Publish(coursedir=course.directory).ensure_directory(
             step.dest_path, 0o2771 if course.directory.groupshared else 0o711
@@ -108,8 +114,7 @@ def _explained(course: Course) -> Iterator[None]:
     if not course.directory.course_id:
         raise UserError(f"{CONFIG_FILE}: the exchange needs a course name. Set c.CourseDirectory.course_id.")
     try:
-        with chdir(course.root):
-            yield
+        yield
     except (ExchangeError, OSError, RuntimeError) as error:
         raise UserError(
             f"{exchange_root(course)}: the exchange cannot be used. {error}\n"

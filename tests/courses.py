@@ -210,7 +210,7 @@ class Classroom:
 
 def automatic(standing):
     """Each test cell's score."""
-    return {mark.cell.grade_id: mark.score for mark in standing.marks if mark.cell.is_automatic}
+    return {mark.cell.grade_id: mark.score for mark in standing.cells if mark.cell.is_automatic}
 
 
 def notes(standing):

@@ -1,4 +1,4 @@
-"""Slips in a master that its answer key would pass over, and that cost a grade or give an answer away."""
+"""Errors in a master that its answer key would pass over, and that cost a grade or give an answer away."""
 
 import ast
 import re
@@ -9,6 +9,7 @@ import nbformat
 from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, SchemaTooOldError, ValidationError
 
 from grader.analysis.dependencies import checked_names, flow, needs
+from grader.analysis.imports import imports_in
 from grader.analysis.syntax import as_python, parse
 from grader.course.master import place
 from grader.model.lab import Cell, Lab, Notebook, Role
@@ -17,14 +18,14 @@ from grader.util.errors import UserError
 
 
 def refuse_lint_errors(lab: Lab) -> None:
-    found = [slip for notebook in lab.notebooks for slip in _errors(lab, notebook)]
+    found = [error for notebook in lab.notebooks for error in _errors(lab, notebook)]
     if found:
-        listed = "".join(f"\n- {slip}" for slip in found)
+        listed = "".join(f"\n- {error}" for error in found)
         raise UserError(f"{lab.folder} has faults.{listed}\nCorrect the master, and run the command again.")
 
 
-def doubts(lab: Lab) -> Iterator[str]:
-    """What is probably a slip, but which an nbgrader course may do on purpose."""
+def lint_warnings(lab: Lab) -> Iterator[str]:
+    """What is probably an error, but which an nbgrader course may do on purpose."""
     if not lab.max_score:
         yield "No cell has points. Set the cells' types in nbgrader's Create Assignment panel."
     for notebook, test in lab.graded():
@@ -49,7 +50,9 @@ def _errors(lab: Lab, notebook: Notebook) -> Iterator[str]:
         except ValidationError as error:
             cause = ": ".join([*map(str, error.path), error.message])
             yield f"{where}: {cause}. Correct that in the Create Assignment panel."
-        if cell.is_automatic and (cell.judged or "grader.checks" in cell.hidden):
+        if cell.is_automatic and (
+            cell.judged or any(each.package == "grader" for each in imports_in(cell.source))
+        ):
             for name in _idle_tests(notebook, cell):
                 yield f"{where}: `{name}` would never run. Put `@check` above it."
         if given := _given_away(notebook, cell):

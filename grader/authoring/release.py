@@ -1,6 +1,5 @@
 """Make a lab's student version with nbgrader, once the master has passed its checks and nothing leaks."""
 
-import ast
 import copy
 import json
 import logging
@@ -16,16 +15,17 @@ from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from grader.analysis.syntax import as_python, parse
+from grader.analysis.imports import imports_in
 from grader.authoring.leaks import find_leaks
-from grader.authoring.lint import doubts, refuse_lint_errors
+from grader.authoring.lint import lint_warnings, refuse_lint_errors
 from grader.authoring.visible_tests import pin_tests, student_test_files
 from grader.course.locks import lab_lock
 from grader.course.master import load_lab, place
 from grader.course.settings import Course
 from grader.engine.conditions import Conditions
 from grader.engine.engine import Engine
-from grader.gradebook.database import open_gradebook, sync_lab
+from grader.gradebook.database import open_gradebook
+from grader.gradebook.labs import sync_lab
 from grader.model.lab import Lab
 from grader.model.results import Result
 from grader.model.verdicts import PASSED
@@ -56,8 +56,8 @@ def release_lab(course: Course, lab_name: str) -> Path:
         with open_gradebook(course) as gradebook:
             sync_lab(gradebook, lab)
         _replace(target, files, lab)
-    for doubt in [*doubts(lab), *_raised(key)]:
-        errors.print(f"Warning: {doubt}", style="yellow")
+    for warning in [*lint_warnings(lab), *_raised(key)]:
+        errors.print(f"Warning: {warning}", style="yellow")
     return target
 
 
@@ -140,19 +140,9 @@ def _requirements(lab: Lab) -> bytes:
     sources = [cell.solution if cell.is_answer else cell.released for cell in cells]
     scripts = [lab.folder / name for name in lab.files if name.endswith(".py")]
     sources += [script.read_text("utf-8-sig", errors="replace") for script in scripts]
-    modules = {module for source in sources for module in _imported(source)}
+    modules = {each.package for source in sources for each in imports_in(source)}
     modules -= sys.stdlib_module_names | {script.stem for script in scripts}
     providers = packages_distributions()
     packages = {min(providers[module]).lower() for module in modules if module in providers}
     packages |= {"jupyterlab", "otter-grader"}
     return "".join(f"{line}\n" for line in [f"# pip install -r {REQUIREMENTS}", *sorted(packages)]).encode()
-
-
-def _imported(source: str) -> Iterator[str]:
-    tree = parse(as_python(source))
-    for node in ast.walk(tree) if tree else ():
-        match node:
-            case ast.Import(names=names):
-                yield from (each.name.partition(".")[0] for each in names)
-            case ast.ImportFrom(module=str(module), level=0):
-                yield module.partition(".")[0]

@@ -4,16 +4,25 @@ import random
 import re
 import shutil
 from datetime import datetime, timedelta
+from itertools import count, islice
 
 from grader.analysis.dependencies import answers_behind
 from grader.authoring.questions import Question, model_answer, questions
 from grader.authoring.samples import Kind
 from grader.course.locks import lab_lock
 from grader.course.master import load_lab
-from grader.course.receipts import write_timestamp
-from grader.course.settings import PRACTICE_PREFIX, Course
-from grader.gradebook.database import forget, open_gradebook
-from grader.gradebook.penalties import due_date
+from grader.course.settings import Course
+from grader.course.timestamps import write_timestamp
+from grader.gradebook.database import reading, writing
+from grader.gradebook.deadlines import due_dates
+from grader.gradebook.labs import forget
+from grader.gradebook.students import read_students
+from grader.gradebook.submitters import (
+    add_practice_students,
+    practice_students,
+    real_submitters,
+    remove_practice_students,
+)
 from grader.model.lab import Cell, Lab, Notebook
 from grader.submissions.notebooks import cell_node, write_cells
 from grader.submissions.submission import Submission
@@ -48,19 +57,20 @@ def simulate(course: Course, lab_name: str, students: int, seed: int = 0) -> dic
     if not 1 <= students <= MAX_STUDENTS:
         raise UserError(f"A practice class cannot have {students} students. Choose 1 to {MAX_STUDENTS:,}.")
     lab = load_lab(course, lab_name)
-    if real := course.real_submitters(lab.name):
+    if real := real_submitters(course, lab.name):
         raise UserError(
             f"{course.folder('submitted', lab.name, real[0])}: real students have handed in this lab, so a "
             "practice class would not be graded. Practise in another course: run `grader init DIR`."
         )
     author = _Author(course, lab)
-    with open_gradebook(course) as gradebook:
-        deadline = min(_HANDED_IN_BY, due_date(gradebook.db(), lab.name) or _HANDED_IN_BY)
+    deadline = min(_HANDED_IN_BY, due_dates(course, lab.name).due or _HANDED_IN_BY)
+    names = _free_names(course, students)
     deserved = {}
     with lab_lock(course, lab.name):
         _clear(course, lab.name)
-        for number in progress(range(students), "Writing notebooks", students):
-            student = f"{PRACTICE_PREFIX}{number + 1:03}"
+        with writing(course) as connection:
+            add_practice_students(connection, names)
+        for number, student in enumerate(progress(names, "Writing notebooks")):
             stream = random.Random(f"{seed} {student}")
             submission, answered = author.write(student, *_STUDENTS[number % len(_STUDENTS)], stream)
             folder = course.folder("submitted", lab.name, student)
@@ -68,6 +78,16 @@ def simulate(course: Course, lab_name: str, students: int, seed: int = 0) -> dic
             write_timestamp(folder, deadline - timedelta(seconds=stream.randrange(60, 3 * 24 * 3600)))
             deserved[student] = author.deserved(answered)
     return deserved
+
+
+def _free_names(course: Course, how_many: int) -> list[str]:
+    """A real student may have an id like a practice student's."""
+    taken = {
+        *read_students(course).known,
+        *(name for lab in course.labs() for name in real_submitters(course, lab)),
+    }
+    names = (f"practice-{number:03}" for number in count(1))
+    return list(islice((name for name in names if name not in taken), how_many))
 
 
 def clear_practice(course: Course, lab_name: str) -> int:
@@ -78,8 +98,9 @@ def clear_practice(course: Course, lab_name: str) -> int:
 
 def _clear(course: Course, lab_name: str) -> int:
     steps = ("feedback", "autograded", "submitted")  # submitted last: an interrupted run finds them again
-    students = sorted({name for step in steps for name in course.students_in(step, lab_name)})
-    students = [name for name in students if re.fullmatch(rf"{PRACTICE_PREFIX}\d+", name)]
+    students = [name for step in steps for name in course.students_in(step, lab_name)]
+    with reading(course) as connection:
+        students = sorted(practice_students(connection).intersection(students))
     forget(course, lab_name, students)
     for step in steps:
         for student in students:
@@ -88,6 +109,9 @@ def _clear(course: Course, lab_name: str) -> int:
                 shutil.rmtree(folder)
                 if folder.parent.name == student and not any(folder.parent.iterdir()):
                     folder.parent.rmdir()
+    elsewhere = {name for lab in course.labs() for name in course.students_in("submitted", lab)}
+    with writing(course) as connection:
+        remove_practice_students(connection, set(students) - elsewhere)
     return len(students)
 
 

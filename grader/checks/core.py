@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from grader.model.verdicts import PASSED, AnswerFailed, Outcome, Verdict
-from grader.values.calls import Answerer, Ask, Asker
+from grader.values.calls import CallClient, CallServer
+from grader.values.messages import Ask
 
 Check = Callable[..., object]
 Fit = bool | Callable[[], bool]  # a function, where finding out is costly
@@ -34,7 +35,7 @@ class Mistake:
 
 
 @dataclass(frozen=True)
-class Terms:
+class CheckSettings:
     """What a check runs under. The defaults are those of a live notebook."""
 
     seed: int = 0
@@ -55,10 +56,10 @@ class Finding:
 
 
 @dataclass
-class Trial:
+class CheckRun:
     """One run of one check. Expectations reach it through `current()`."""
 
-    terms: Terms
+    settings: CheckSettings
     streams: np.random.SeedSequence
     findings: list[Finding] = field(default_factory=list)
     random_tests: int = 0
@@ -70,7 +71,7 @@ class Trial:
     def spend(self) -> float:
         """The false-failure rate of the next random test. 1/2 + 1/6 + 1/12 + ... never reaches 1."""
         self.random_tests += 1
-        return self.terms.budget / (self.random_tests * (self.random_tests + 1))
+        return self.settings.budget / (self.random_tests * (self.random_tests + 1))
 
     def record(self, problem: str = "", fits: Mapping[Mistake, Fit] | None = None) -> None:
         """Note a result (no `problem` means that it held) and go on.
@@ -92,42 +93,42 @@ class Trial:
         return Verdict(Outcome.FAILED, message=failures[0].problem)
 
 
-_trial: ContextVar[Trial] = ContextVar("trial")
+_run: ContextVar[CheckRun] = ContextVar("run")
 _collected: ContextVar[list[Check] | None] = ContextVar("collected", default=None)
 
 
-def current() -> Trial:
+def current() -> CheckRun:
     try:
-        return _trial.get()
+        return _run.get()
     except LookupError:
         raise RuntimeError("`expect` works only inside a function decorated with @check") from None
 
 
-def run_check(function: Check, send: Ask, terms: Terms) -> Verdict:
+def run_check(function: Check, send: Ask, settings: CheckSettings) -> Verdict:
     """Run one check against the notebook that `send` reaches."""
-    trial = Trial(terms, np.random.SeedSequence([terms.seed, zlib.crc32(function.__name__.encode())]))
-    token = _trial.set(trial)
+    run = CheckRun(settings, np.random.SeedSequence([settings.seed, zlib.crc32(function.__name__.encode())]))
+    token = _run.set(run)
     try:
-        asker = Asker(send, trial.rng())
+        client = CallClient(send, run.rng())
         parameters = inspect.signature(function).parameters.values()
-        answers = {each.name: asker.read(each.name) for each in parameters if each.default is each.empty}
+        answers = {each.name: client.read(each.name) for each in parameters if each.default is each.empty}
         if len(answers) == 1:
             ((name, answer),) = answers.items()
-            trial.subject = f"The result of `{name}`" if callable(answer) else f"`{name}`"
+            run.subject = f"The result of `{name}`" if callable(answer) else f"`{name}`"
         if function(**answers) is not None:
             raise TypeError("a check returns nothing: state what must hold with `expect` or `assert`")
     except AnswerFailed as failure:
         return Verdict(Outcome.FAILED, message=str(failure), detail=failure.detail)
     except AssertionError as error:
-        trial.record(_assert_message(error))
+        run.record(_assert_message(error))
     except Exception:
         # After a failed expectation, the rest of the check may well trip over the same bad value.
-        if trial.verdict() == PASSED:
+        if run.verdict() == PASSED:
             return Verdict(Outcome.GRADER_ERROR, detail=traceback.format_exc(limit=-4))
-        return Verdict(Outcome.FAILED, message=trial.verdict().message)
+        return Verdict(Outcome.FAILED, message=run.verdict().message)
     finally:
-        _trial.reset(token)
-    return trial.verdict()
+        _run.reset(token)
+    return run.verdict()
 
 
 def _assert_message(error: AssertionError) -> str:
@@ -136,11 +137,11 @@ def _assert_message(error: AssertionError) -> str:
     return (line.startswith("assert ") and str(error)) or "The answer is not what this check expects."
 
 
-def run_live(function: Check, namespace: dict[str, Any], terms: Terms | None = None) -> Verdict:
+def run_live(function: Check, namespace: dict[str, Any], settings: CheckSettings | None = None) -> Verdict:
     """Run one check against variables of this process."""
     # nbgrader's own executor would take a warning from a right answer for a failure.
     with redirect_stdout(StringIO()), redirect_stderr(StringIO()):
-        return run_check(function, Answerer(namespace).answer, terms or Terms())
+        return run_check(function, CallServer(namespace).answer, settings or CheckSettings())
 
 
 def check(function: Check) -> Check:

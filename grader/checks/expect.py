@@ -40,4 +40,4 @@ def rng() -> np.random.Generator:
 
 def file(name: str) -> Path:
     """The master's own copy of a file that the lab ships, whatever the student did to theirs."""
-    return current().terms.folder / name
+    return current().settings.folder / name

@@ -73,8 +73,8 @@ def posterior(
 
     Each mistake gives the posterior that it leads to, or a list of them. The first that fits is named.
     """
-    trial = current()
-    rate, rng = trial.spend(), trial.rng()
+    run = current()
+    rate, rng = run.spend(), run.rng()
     with reading(what, mistakes):
         draws = _draws(fit)
         names = list(dict.fromkeys(name for key in reference for name in _needs(key)))
@@ -93,7 +93,7 @@ def posterior(
             if problem and draws.divergences > _MANY_DIVERGENCES * prod(_layout(variables)) and not missing:
                 problem += f" The sampler reported {draws.divergences:,} divergences."
                 fits = {UNCONVERGED: True}
-        trial.record(problem and f"{subject(what)} {problem}", fits)
+        run.record(problem and f"{subject(what)} {problem}", fits)
         return not problem
     return False
 

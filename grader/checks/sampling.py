@@ -29,8 +29,8 @@ def draws(
     mistake, is a SciPy distribution, a dict of probabilities by label, or a function of (size, rng).
     The check picks a size that exposes each mistake, unless the exercise has fixed `size`.
     """
-    trial = current()
-    rate, theirs, ours = trial.spend(), trial.rng(), trial.rng()
+    run = current()
+    rate, theirs, ours = run.spend(), run.rng(), run.rng()
     right = reference(distribution, ours)
     rivals = {mistake: reference(stated, ours) for mistake, stated in (mistakes or {}).items()}
     size = size or size_needed(right, rivals.values(), rate)
@@ -40,9 +40,7 @@ def draws(
         held = follows(got, right, rate)
         problem = "" if held else f"{subject(what)} {_difference(got, right)}"
         # Which mistake fits is worked out only if the check fails.
-        trial.record(
-            problem, {mistake: partial(_fits, got, rival, rate) for mistake, rival in rivals.items()}
-        )
+        run.record(problem, {mistake: partial(_fits, got, rival, rate) for mistake, rival in rivals.items()})
         return held
     return False
 
@@ -65,8 +63,8 @@ def estimate(
             numbers(answer)
             raise TypeError("say with `size=` how many draws the exercise asked the estimate to rest on")
         return False
-    trial = current()
-    rate, theirs, ours = trial.spend(), trial.rng(), trial.rng()
+    run = current()
+    rate, theirs, ours = run.spend(), run.rng(), run.rng()
     right = Averaged(distribution, ours)
     rivals = {
         m: value if isinstance(value, Real) else Averaged(value, ours)

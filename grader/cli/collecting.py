@@ -36,9 +36,8 @@ def collect(
     """Put students' work in submitted/, from the exchange or an LMS download."""
     from grader.course.master import load_lab
     from grader.course.settings import Course
-    from grader.gradebook.database import open_gradebook
     from grader.gradebook.deadlines import late_work
-    from grader.gradebook.students import Students
+    from grader.gradebook.students import read_students
     from grader.lms import collect as collecting
     from grader.lms.filing import Change
     from grader.lms.roster import missing
@@ -49,9 +48,7 @@ def collect(
     lab = load_lab(course, lab_name)
     options = collecting.Options(worksheet, find_zone(timezone) if timezone else None, before_due, replace)
     collected = collecting.collect(course, lab, download, options)
-    with open_gradebook(course) as gradebook:
-        students = Students(gradebook.db())
-        late = late_work(course, gradebook, lab.name)
+    students, late = read_students(course), late_work(course, lab.name)
     counts = Counter(collected.changes.values())
     summary = ", ".join(f"{counts[change]} {change}" for change in Change if counts[change])
     console.print(f"Collected {lab.name} from {collected.source}: {summary or 'nothing was handed in'}.")
@@ -75,8 +72,8 @@ def roster(
 ) -> None:
     """Add students from a file, and show who has not handed in which lab."""
     from grader.course.settings import Course
-    from grader.gradebook.database import open_gradebook
-    from grader.gradebook.students import Students
+    from grader.gradebook.students import read_students
+    from grader.gradebook.submitters import submitters
     from grader.lms.roster import add_roster, missing
     from grader.util.errors import UserError
     from grader.util.terminal import console, print_list
@@ -84,9 +81,8 @@ def roster(
     course = Course.open()
     if not course.labs():
         raise UserError(f"{course.root}: there are no labs here. Go to a course folder.")
-    with open_gradebook(course) as gradebook:
-        enrolment = add_roster(course, gradebook.db(), file) if file else None
-        students = Students(gradebook.db())
+    enrolment = add_roster(course, file) if file else None
+    students = read_students(course)
     if enrolment:
         print_list("Added", map(students.describe, enrolment.added))
         print_list("Details changed", map(students.describe, enrolment.changed))
@@ -97,7 +93,7 @@ def roster(
         print_list("Students", (f"{students.describe(student)} {email}" for student, email in emails.items()))
     console.print(f"Students on the roster: {len(students.known)}.")
     for lab_name in course.labs():
-        if not students.known.keys().isdisjoint(course.submitters(lab_name)):
+        if not students.known.keys().isdisjoint(submitters(course, lab_name)):
             print_list(
                 f"Missing from {lab_name}", map(students.describe, missing(course, students, lab_name))
             )

@@ -30,6 +30,7 @@ def corpus(
     """Give the topics lab your own books."""
     from grader.authoring.corpus.books import BOOKS_FILE, read_book, write_books
     from grader.course.settings import Course
+    from grader.gradebook.submitters import real_submitters
     from grader.util.terminal import progress, say
 
     course = Course.open()
@@ -56,7 +57,7 @@ def corpus(
         if total < FEW_CHAPTERS:
             say(f"Seven topics are hard to make out in fewer than {FEW_CHAPTERS} documents.")
     handed_out = course.folder("release", LAB) / BOOKS_FILE
-    if course.real_submitters(LAB) and _content(handed_out) != _content(folder / BOOKS_FILE):
+    if real_submitters(course, LAB) and _content(handed_out) != _content(folder / BOOKS_FILE):
         undo = f"copy {handed_out} to {folder}" if handed_out.exists() else "run `grader corpus --reset`"
         say(
             f"Work has been handed in, and would now be graded on other texts. To undo this, {undo}.",

@@ -24,32 +24,27 @@ def due(
     clear: Annotated[bool, typer.Option("--clear", help="Remove the due date.")] = False,
 ) -> None:
     """Set or show a lab's due date, with the late policy and the extensions."""
+    from grader.course.late_policy import LatePolicy, course_zone
     from grader.course.master import load_lab
     from grader.course.settings import Course
-    from grader.gradebook.database import open_gradebook
-    from grader.gradebook.deadlines import set_due_date
-    from grader.gradebook.extensions import sync_extensions
-    from grader.gradebook.penalties import course_zone, describe_policy, due_date
+    from grader.gradebook.deadlines import due_dates, set_due_date
     from grader.util.terminal import console, print_list
     from grader.util.times import parse_time, show_time
 
     if time and clear:
         raise UserError("Give either a time or --clear.")
     course = Course.open()
-    lab_name, zone, policy = load_lab(course, lab_name).name, course_zone(course), describe_policy(course)
-    moment = parse_time(" ".join(time), zone) if time else None
-    with open_gradebook(course) as gradebook:
-        if time or clear:
-            set_due_date(course, gradebook, lab_name, moment)
-        moment = due_date(gradebook.db(), lab_name)
-        extensions = sync_extensions(gradebook.db(), lab_name, moment)
-    if moment is None:
+    lab_name, zone, policy = load_lab(course, lab_name).name, course_zone(course), LatePolicy(course)
+    if time or clear:
+        set_due_date(course, lab_name, parse_time(" ".join(time), zone) if time else None)
+    dates = due_dates(course, lab_name)
+    if dates.due is None:
         console.print(f"{lab_name} has no due date.")
         return
-    console.print(f"{lab_name} is due {show_time(moment, zone)}. {policy}")
+    console.print(f"{lab_name} is due {show_time(dates.due, zone)}. {policy.describe()}")
     lines = (
-        f"{student}: until {show_time(moment + length, zone)}"
-        for student, length in sorted(extensions.items())
+        f"{student}: until {show_time(dates.due_for(student) or dates.due, zone)}"
+        for student in sorted(dates.extensions)
     )
     print_list("Extensions", lines)
 
@@ -67,14 +62,12 @@ def extend(
     ] = False,
 ) -> None:
     """Give a student more time, before or after they hand in. It replaces any earlier extension."""
+    from grader.course.late_policy import course_zone
     from grader.course.master import load_lab
     from grader.course.settings import Course
-    from grader.gradebook import deadlines as lateness
-    from grader.gradebook.database import open_gradebook
+    from grader.gradebook import deadlines
     from grader.gradebook.extensions import Extension
-    from grader.gradebook.penalties import course_zone
-    from grader.gradebook.people import LOGIN, Person
-    from grader.gradebook.students import Students
+    from grader.gradebook.students import read_students
     from grader.util.terminal import console
     from grader.util.times import parse_time, show_time
 
@@ -85,18 +78,10 @@ def extend(
     extension = (
         Extension(until=parse_time(until, zone)) if until else Extension(timedelta(days, hours=hours) or None)
     )
-    with open_gradebook(course) as gradebook:
-        moment = lateness.require_due_date(gradebook, lab_name)
-        if extension.until and extension.until <= moment:
-            raise UserError(f"{lab_name} is due {show_time(moment, zone)} anyway. Give a later time.")
-        students = Students(gradebook.db())
-        if new:
-            students.enrol([Person({LOGIN: student})], overwrite=False)
-        if student not in course.submitters(lab_name):
-            student = students.resolve(student)
-        lateness.extend(course, gradebook, lab_name, student, extension)
-    own = moment + (extension.past(moment) or timedelta())
-    console.print(f"{lab_name} is now due {show_time(own, zone)} for {students.describe(student)}.")
+    student, own = deadlines.extend(course, lab_name, student, extension, new)
+    console.print(
+        f"{lab_name} is now due {show_time(own, zone)} for {read_students(course).describe(student)}."
+    )
 
 
 @commands.command()
@@ -116,14 +101,14 @@ def late(
     ] = False,
 ) -> None:
     """List late work, or say how late work was when the LMS does not."""
+    from grader.course.late_policy import course_zone
     from grader.course.master import load_lab
     from grader.course.settings import Course
-    from grader.gradebook.database import open_gradebook
-    from grader.gradebook.deadlines import late_work, require_due_date, settle
-    from grader.gradebook.penalties import course_zone
-    from grader.gradebook.students import Students
+    from grader.gradebook.deadlines import find_students, late_work, require_due_date, settle
+    from grader.gradebook.students import read_students
     from grader.util.terminal import console, print_list
     from grader.util.times import parse_time
+    from grader.util.users import current_user
 
     if sum(map(bool, [at, days, on_time])) != bool(student or rest):
         raise UserError(
@@ -131,18 +116,16 @@ def late(
         )
     course = Course.open()
     lab_name = load_lab(course, lab_name).name
-    with open_gradebook(course) as gradebook:
-        students, submitters = Students(gradebook.db()), course.submitters(lab_name)
-        chosen = [text if text in submitters else students.resolve(text) for text in student or ()]
-        if rest:
-            chosen += [each.student for each in late_work(course, gradebook, lab_name) if each.unsettled]
-        if chosen and on_time:
-            settle(course, gradebook, lab_name, chosen, None)
-        elif chosen:
-            due = require_due_date(gradebook, lab_name)
-            time = parse_time(at, course_zone(course)) if at else due + timedelta(days or 0)
-            settle(course, gradebook, lab_name, chosen, time)
-        found = late_work(course, gradebook, lab_name)
+    chosen = find_students(course, lab_name, student or [])
+    if rest:
+        chosen += [each.student for each in late_work(course, lab_name) if each.unsettled]
+    if chosen and on_time:
+        settle(course, lab_name, chosen, None, current_user())
+    elif chosen:
+        due = require_due_date(course, lab_name)
+        time = parse_time(at, course_zone(course)) if at else due + timedelta(days or 0)
+        settle(course, lab_name, chosen, time, current_user())
+    students, found = read_students(course), late_work(course, lab_name)
     print_list("Settled", map(students.describe, chosen))
     print_list("Late, or perhaps late", (f"{students.describe(each.student)}: {each.text}" for each in found))
     if not found:

@@ -31,7 +31,9 @@ def run_demo(folder: Path, labs: list[str], unconfined: bool) -> bool:
         everyone = standings(course, grade_lab(course, name).lab)
         console.print(_by_question(everyone))
         all_right &= _compare(everyone, deserved)
-        pages.append((name, write_report(course, name), write_feedback(course, name)[0]))
+        pages.append(
+            (name, write_report(course, name), write_feedback(course, name).pages[everyone[0].student][0])
+        )
     say(f"\nThe course is in {folder}. Open these in a browser:")
     for name, report, feedback in pages:
         say(f"{name} report:   {report}\n{name} feedback: {feedback}")
@@ -41,22 +43,26 @@ def run_demo(folder: Path, labs: list[str], unconfined: bool) -> bool:
 def _by_question(everyone: list[Standing]) -> Table:
     whole = (Column(header, no_wrap=True) for header in ("Question", "Right"))
     table = Table(*whole, Column("Mistakes named", overflow="fold"), box=None)
-    for marks in zip(*(standing.marks for standing in everyone), strict=True):
-        cell = marks[0].cell
+    for cells in zip(*(standing.cells for standing in everyone), strict=True):
+        cell = cells[0].cell
         if cell.is_automatic:
-            right = sum(mark.score == cell.points for mark in marks)
-            verdicts = [mark.verdict for mark in marks if mark.verdict]
+            right = sum(scored.score == cell.points for scored in cells)
+            verdicts = [scored.verdict for scored in cells if scored.verdict]
             mistakes = Counter(verdict.mistake for verdict in verdicts if verdict.mistake)
             named = "\n".join(f"{mistake} ({count})" for mistake, count in mistakes.most_common())
-            table.add_row(cell.grade_id, f"{right} of {len(marks)}", named)
+            table.add_row(cell.grade_id, f"{right} of {len(cells)}", named)
     return table
 
 
 def _compare(everyone: list[Standing], deserved: dict[str, dict[str, float]]) -> bool:
-    scores = [(each.student, mark) for each in everyone for mark in each.marks if mark.cell.is_automatic]
-    wrong = [(name, mark) for name, mark in scores if mark.score != deserved[name][mark.cell.grade_id]]
-    for student, mark in wrong:
-        due = deserved[student][mark.cell.grade_id]
-        say(f"{student} got {mark.score} on {mark.cell.grade_id} and deserved {due:g}.", "red")
+    scores = [
+        (each.student, scored) for each in everyone for scored in each.cells if scored.cell.is_automatic
+    ]
+    wrong = [
+        (name, scored) for name, scored in scores if scored.score != deserved[name][scored.cell.grade_id]
+    ]
+    for student, scored in wrong:
+        due = deserved[student][scored.cell.grade_id]
+        say(f"{student} got {scored.score} on {scored.cell.grade_id} and deserved {due:g}.", "red")
     say(f"{len(scores) - len(wrong)} of {len(scores)} scores ({len(everyone)} students) are as deserved.")
     return not wrong

@@ -31,13 +31,13 @@ def export(
     """Write a lab's scores as CSV on standard output."""
     from grader.course.master import load_lab
     from grader.course.settings import Course
-    from grader.gradebook.database import open_gradebook
     from grader.gradebook.export import attention, score_table
-    from grader.gradebook.penalties import late_notes
     from grader.gradebook.status import standings
-    from grader.gradebook.students import Students
+    from grader.gradebook.students import read_students
+    from grader.gradebook.sync import sync_nbgrader
     from grader.lms import uploads
     from grader.lms.sheets import write_rows
+    from grader.model.notes import NoteKind
     from grader.util.errors import UserError
     from grader.util.terminal import errors, print_list
 
@@ -51,21 +51,22 @@ def export(
     form = (
         (uploads.canvas_form if canvas else uploads.moodle_form)(sheet, lab.name, column) if sheet else None
     )
+    sync_nbgrader(course, lab.name)
     everyone = standings(course, lab)
     if form:
-        with open_gradebook(course) as gradebook:
-            upload = uploads.fill(form, lab, everyone, Students(gradebook.db()), scale)
+        upload = uploads.fill(form, lab, everyone, read_students(course), scale)
         rows = upload.rows
         errors.print(f"Filled in {upload.filled} of {len(form.people)} rows of {form.title!r}.")
         print_list("Left out", upload.left_out, errors)
     else:
         rows = score_table(lab, everyone)
-        doubtful = (each for each in everyone if any(note.review for note in each.notes))
-        print_list("To review", (f"{each.student}: {attention(each)}" for each in doubtful), errors)
+        to_review = (each for each in everyone if any(note.review for note in each.notes))
+        print_list("To review", (f"{each.student}: {attention(each)}" for each in to_review), errors)
         if unfinished := sum(not each.finished for each in everyone):
             errors.print(
                 f"{unfinished} of {len(everyone)} have no finished score; the status column says why."
             )
-    unpenalised = {student: note for student, note in late_notes(course, lab.name).items() if not note.review}
-    print_list("Late", (f"{student}: {note.text}" for student, note in unpenalised.items()), errors)
+    notes = ((each.student, note) for each in everyone for note in each.notes if not note.review)
+    late = (f"{student}: {note.text}" for student, note in notes if note.kind is NoteKind.LATENESS_UNKNOWN)
+    print_list("Late", late, errors)
     sys.stdout.buffer.write(write_rows(rows).encode(errors="replace"))

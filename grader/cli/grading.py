@@ -26,7 +26,7 @@ def grade(
     unconfined: Unconfined = False,
 ) -> None:
     """Grade what is new or changed in submitted/. Exits with 1 if anyone is left ungraded."""
-    from grader.cli.summary import is_ungraded, print_standings, print_work_done
+    from grader.cli.summary import print_standings, print_work_done
     from grader.gradebook.status import standings
     from grader.grading.batch import grade_lab
 
@@ -36,7 +36,7 @@ def grade(
     if not dry_run:
         everyone = standings(course, summary.lab, student or None)
         print_standings(summary.lab, everyone)
-        raise typer.Exit(int(any(map(is_ungraded, everyone))))
+        raise typer.Exit(int(any(each.is_ungraded for each in everyone)))
 
 
 @commands.command()
@@ -45,9 +45,11 @@ def status(lab: LabName) -> None:
     from grader.cli.summary import print_standings
     from grader.course.master import load_lab
     from grader.gradebook.status import standings
+    from grader.gradebook.sync import sync_nbgrader
 
     course = open_course()
     loaded = load_lab(course, lab)
+    sync_nbgrader(course, loaded.name)
     print_standings(loaded, standings(course, loaded), everyone=True)
 
 
@@ -56,13 +58,14 @@ def accept(lab: LabName, students: Annotated[list[str], typer.Argument(metavar="
     """Say that you have reviewed these students' work, and that their marks stand."""
     from grader.cli.summary import print_standings
     from grader.course.master import load_lab
-    from grader.gradebook import status as standings
+    from grader.gradebook import review
+    from grader.gradebook.status import standings
+    from grader.util.users import current_user
 
     course = open_course()
     loaded = load_lab(course, lab)
-    for student in students:
-        standings.accept(course, loaded, student)
-    print_standings(loaded, standings.standings(course, loaded, students), everyone=True)
+    review.accept(course, loaded.name, students, current_user())
+    print_standings(loaded, standings(course, loaded, students), everyone=True)
 
 
 @commands.command()
@@ -70,6 +73,8 @@ def history(lab: LabName, student: Annotated[str | None, typer.Option(metavar="I
     """Show every change to the automatic scores, with its time and reason."""
     from grader.cli.summary import print_history
     from grader.course.master import load_lab
+    from grader.gradebook.status import history as read_history
 
     course = open_course()
-    print_history(course, load_lab(course, lab), student)
+    loaded = load_lab(course, lab)
+    print_history(loaded, read_history(course, loaded.name, [student] if student else None))

@@ -25,25 +25,17 @@ def feedback(
     ] = None,
 ) -> None:
     """Write each student's feedback page."""
-    from grader.course.master import load_lab
     from grader.course.settings import Course
     from grader.exchange import publish_feedback
-    from grader.gradebook.status import standings
     from grader.model.verdicts import Status
     from grader.pages.archive import write_archive
-    from grader.pages.feedback import remove_strays, write_pages
+    from grader.pages.feedback import write_feedback
     from grader.util.errors import UserError
     from grader.util.terminal import print_list, say
 
     course = Course.open()
-    lab = load_lab(course, lab_name)
-    everyone = standings(course, lab, student or None)
-    if unknown := set(student or ()) - {each.student for each in everyone}:
-        raise UserError(f"{min(unknown)!r} has not handed in {lab.name}. Check the id against submitted/.")
-    if not student:
-        remove_strays(course, lab, everyone)
-    pages = write_pages(course, lab, everyone)
-    served = [each for each in everyone if pages[each.student]]
+    written = write_feedback(course, lab_name, student or None)
+    lab, everyone, pages, served = written.lab, written.everyone, written.pages, written.served
     unreached = publish_feedback(course, lab.name, pages) if publish else []
     if not served:
         raise UserError(f"There is no graded work to write feedback on. Run `grader grade {lab.name}` first.")

@@ -2,13 +2,8 @@
 
 from collections import Counter
 
-from sqlalchemy import select
-
-from grader.course.settings import Course
-from grader.gradebook.database import open_gradebook
-from grader.gradebook.schema import HISTORY, RETIRED
-from grader.gradebook.status import Standing
-from grader.gradebook.writer import Change
+from grader.gradebook.history import Change, describe_reasons
+from grader.gradebook.status import History, Standing
 from grader.grading.batch import Summary
 from grader.model.lab import Lab
 from grader.model.verdicts import Outcome, Status
@@ -36,19 +31,19 @@ def _describe(lab: Lab, changes: list[Change]) -> str:
 
 
 def print_work_done(summary: Summary, dry_run: bool) -> None:
-    reasons = ", ".join(f"{count} {reason}" for reason, count in Counter(summary.reasons.values()).items())
-    done = f"{'Would grade' if dry_run else 'Graded'} {len(summary.graded)}"
+    counts = Counter(map(describe_reasons, summary.reasons.values()))
+    reasons = ", ".join(f"{count} {reason}" for reason, count in counts.items())
+    done = f"{'Would grade' if dry_run else 'Graded'} {len(summary.reasons)}"
     say(f"{done}{f' ({reasons})' if reasons else ''}; {summary.up_to_date} up to date.")
     if summary.changes:
         say("Scores that would change:" if dry_run else "Scores that changed:", "bold")
     for student, changes in sorted(summary.changes.items()):
-        failure = summary.graded[student].failure
-        withdrawn = f"old score withdrawn ({failure}): " if failure else ""
+        failed = summary.failures.get(student)
+        withdrawn = f"old score withdrawn ({failed.failure}): " if failed else ""
         say(f"  {student}: {withdrawn}{_describe(summary.lab, changes)}")
     if dry_run:
-        for student, record in sorted(summary.graded.items()):
-            if record.failure:
-                say(f"  {student}: {record.failure}: {' '.join(note.text for note in record.notes)}")
+        for student, failed in sorted(summary.failures.items()):
+            say(f"  {student}: {failed.failure}: {' '.join(note.text for note in failed.notes)}")
         say("Nothing was written.")
 
 
@@ -56,9 +51,11 @@ def print_standings(lab: Lab, standings: list[Standing], everyone: bool = False)
     """Those with something to look at, or `everyone`; then the counts and what to do next."""
     broken: dict[str, list[str]] = {}
     for standing in standings:
-        for mark in standing.marks:
-            if mark.score is None and mark.verdict and mark.verdict.outcome is Outcome.GRADER_ERROR:
-                broken.setdefault(f"{mark.cell.grade_id}: {mark.verdict.detail}", []).append(standing.student)
+        for scored in standing.cells:
+            if scored.score is None and scored.verdict and scored.verdict.outcome is Outcome.GRADER_ERROR:
+                broken.setdefault(f"{scored.cell.grade_id}: {scored.verdict.detail}", []).append(
+                    standing.student
+                )
         if everyone or standing.notes:
             score = "" if standing.score is None else f", {standing.score:g} of {standing.max_score:g}"
             score += " if accepted as it stands" if score and standing.in_doubt else ""
@@ -78,27 +75,13 @@ def print_standings(lab: Lab, standings: list[Standing], everyone: bool = False)
             say(f"{counts[status]:>5} {status:<14} {step.format(lab=lab.name)}")
 
 
-def is_ungraded(standing: Standing) -> bool:
-    """The grader could not finish its own part of this student's work."""
-    undecided = any(
-        mark.cell.is_automatic and mark.score is None and not mark.by_hand for mark in standing.marks
-    )
-    failed = standing.status in (Status.UNREADABLE, Status.GRADER_ERROR)
-    return failed or (undecided and standing.status is not Status.MISSING)
-
-
-def print_history(course: Course, lab: Lab, student: str | None) -> None:
-    chosen = {"lab": lab.name} | ({"student": student} if student else {})
-    with open_gradebook(course) as gradebook:
-        events = gradebook.db.execute(
-            select(HISTORY).filter_by(**chosen).order_by(HISTORY.c.student, HISTORY.c.id)
-        ).all()
-        retired = gradebook.db.execute(select(RETIRED).filter_by(**chosen)).all()
-    for event in events:
-        changes = _describe(lab, [Change(*change) for change in event.changes])
-        say(f"{event.student}  {event.time:%Y-%m-%d %H:%M:%S} UTC  {event.reason}: {changes}")
-    for row in retired:
-        kept = ", ".join(f"{field} {value}" for field, value in row.fields.items() if value is not None)
-        say(f"{row.student}  kept from the removed cell {row.grade_id}: {kept}")
-    if not events:
+def print_history(lab: Lab, history: History) -> None:
+    for each in history.regrades:
+        reasons = describe_reasons(each.reasons)
+        say(f"{each.student}  {each.time:%Y-%m-%d %H:%M:%S} UTC  {reasons}: {_describe(lab, each.changes)}")
+    for student, marks in sorted(history.marks.items()):
+        for mark in {(mark.key, mark.kind): mark for mark in marks if mark.key not in lab.keys}.values():
+            if kept := [f"{field} {value}" for field, value in mark.content.items() if value is not None]:
+                say(f"{student}  kept from the removed cell {mark.grade_id}: {', '.join(kept)}")
+    if not history.regrades:
         say("No scores have been stored yet.")

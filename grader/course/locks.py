@@ -1,10 +1,9 @@
 """One writer per lab. The system releases the lock when its holder dies."""
 
-import getpass
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import datetime
 
 from filelock import FileLock, Timeout
@@ -12,6 +11,7 @@ from filelock import FileLock, Timeout
 from grader.course.settings import Course
 from grader.util.errors import UserError
 from grader.util.files import write_atomically
+from grader.util.users import current_user
 
 
 @contextmanager
@@ -24,12 +24,10 @@ def lab_lock(course: Course, lab_name: str) -> Iterator[None]:
         who = holder.read_text() if holder.exists() else "another grader"
         raise UserError(f"{lab_name} is locked by {who}. Wait for that run to end, then try again.") from None
     try:
-        user = f"user {os.getuid()}"
-        with suppress(KeyError, OSError):
-            user = getpass.getuser()
         since = datetime.now().astimezone().strftime("%H:%M:%S %Z")
         write_atomically(
-            holder, f"{user} on {socket.gethostname()} (process {os.getpid()}, since {since})".encode()
+            holder,
+            f"{current_user()} on {socket.gethostname()} (process {os.getpid()}, since {since})".encode(),
         )
         yield
     finally:

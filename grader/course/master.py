@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import chdir, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors, utils
 
+from grader.analysis.dependencies import flow
+from grader.analysis.imports import imports_in
 from grader.course.settings import Course
 from grader.model.lab import Cell, Lab, Notebook, Role
 from grader.util.digests import digest, file_digest
@@ -21,8 +23,6 @@ from grader.util.files import write_atomically
 
 _EARNING = (Role.MANUAL, Role.TEST, Role.TASK)
 _CHECK_DECORATOR = re.compile(r"^\s*@(?:\w+\.)*check\b", re.MULTILINE)
-_OWN_CHECK = re.compile(r"^\s*(?:from|import) grader\.checks\b", re.MULTILINE)
-_FOREIGN_CHECK = re.compile(r"^\s*(?:def check\(|from (?!grader\b)\S+ import .*\bcheck\b)", re.MULTILINE)
 # What JupyterLab, Colab, browsers and file managers add to the name of a duplicate.
 _COPY_MARK = re.compile(r"^Copy of |[-_ ]+copy[-_ ]?\d*$| ?\(\d+\)$", re.IGNORECASE)
 
@@ -68,18 +68,16 @@ def _refuse_copies(paths: list[Path], release: Path) -> None:
 def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Notebook:
     try:
         master = _read(path)
-        with chdir(course.root):
-            master = _apply(course, master, path, preprocessors.IncludeHeaderFooter)
-            _refuse_other_languages(master, path)
-            _instantiate_autotests(course, master, path, files)
+        master = _apply(course, master, path, preprocessors.IncludeHeaderFooter)
+        _refuse_other_languages(master, path)
+        _instantiate_autotests(course, master, path, files)
         for index, cell in enumerate(master.cells):
             with _blaming(path, index, cell):
                 _require_points(cell)
         stored = _apply(course, master, path, preprocessors.LockCells, preprocessors.ClearSolutions)
         stored = _apply(course, stored, path, preprocessors.ComputeChecksums)
         released = _apply(course, stored, path, preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme)
-        code = "\n".join(cell.source for cell in master.cells if cell.cell_type == "code")
-        own_checks = bool(_OWN_CHECK.search(code)) or not _FOREIGN_CHECK.search(code)
+        own_checks = _is_check_ours([cell.source for cell in master.cells if cell.cell_type == "code"])
         cells = tuple(
             _describe(course, *versions, own_checks)
             for versions in zip(master.cells, stored.cells, released.cells, strict=True)
@@ -94,6 +92,16 @@ def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Noteboo
     return Notebook(path.stem, cells, _plain(stored.metadata))
 
 
+def _is_check_ours(sources: list[str]) -> bool:
+    """A master may have a decorator of its own that is called `check`."""
+    sources = [source for source in sources if re.search(r"\bcheck", source)]
+    imports = [each for source in sources for each in imports_in(source)]
+    if any(f"{each.path}.".startswith("grader.checks.") for each in imports):
+        return True
+    imported = any(each.name == "check" and each.package != "grader" for each in imports)
+    return not imported and not any("check" in flow(source).functions for source in sources)
+
+
 def _read(path: Path) -> NotebookNode:
     # Not nbformat.read, which gives each cell that has no id a new random one.
     return nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
@@ -104,9 +112,19 @@ def _apply(course: Course, notebook: NotebookNode, path: Path, *stages: type) ->
     for stage in stages:
         step = stage(config=course.config)
         if step.enabled:
+            _anchor_files(step, course.root, path.parent)
             _blame_cells(step, path)
             notebook, _ = step.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
     return notebook
+
+
+def _anchor_files(step: Any, root: Path, lab_folder: Path) -> None:
+    """nbgrader looks for these in the working directory, which threads share."""
+    for setting in ("header", "footer"):
+        if name := getattr(step, setting, ""):
+            setattr(step, setting, str(root / name))
+    if (name := getattr(step, "autotest_filename", "")) and not (lab_folder / name).exists():
+        step.autotest_filename = str(root / name)
 
 
 def _blame_cells(step: Any, path: Path) -> None:

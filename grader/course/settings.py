@@ -19,7 +19,6 @@ from grader.model.limits import Limits
 from grader.util.errors import UserError
 
 CONFIG_FILE = "nbgrader_config.py"
-PRACTICE_PREFIX = "practice-"
 
 
 class Grader(Configurable):
@@ -100,14 +99,10 @@ class Course:
     def students_in(self, step: str, lab: str) -> list[str]:
         return self._filling(self.folder(step, lab, "\0"))
 
-    def submitters(self, lab: str) -> list[str]:
-        """Who handed in `lab`. The practice class steps aside once a real student has."""
-        excluded = self.directory.student_id_exclude.split(",")
-        students = [name for name in self.students_in("submitted", lab) if name not in excluded]
-        return [name for name in students if not name.startswith(PRACTICE_PREFIX)] or students
-
-    def real_submitters(self, lab: str) -> list[str]:
-        return [name for name in self.submitters(lab) if not name.startswith(PRACTICE_PREFIX)]
+    @property
+    def excluded(self) -> list[str]:
+        """The students whom nbgrader is told to leave out."""
+        return self.directory.student_id_exclude.split(",")
 
     @staticmethod
     def _filling(template: Path) -> list[str]:
@@ -139,7 +134,7 @@ def _cell_timeout(config: Config) -> float | None:
 
 
 def _refuse_misspellings(config: Config) -> None:
-    """traitlets accepts any name, so a slip would silently leave a default in force."""
+    """traitlets accepts any name, so a typo would silently leave a default in force."""
     for section, meant in product(list(config), ("Grader", "Deadlines", "Execute")):
         if section != meant and OSA.distance(section.lower(), meant.lower()) <= 1:
             raise UserError(f"{CONFIG_FILE}: there are no settings under c.{section}. Write c.{meant}.")

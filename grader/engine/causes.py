@@ -2,37 +2,38 @@
 
 import re
 from pathlib import PureWindowsPath
-from typing import Any
 
 from grader.model.lab import Lab
-from grader.model.limits import Limits
+from grader.model.limits import Limits, Stop
 from grader.model.notes import Note, NoteKind
-from grader.runner.session import OUT_OF_TIME
 from grader.submissions.placement import Step
+from grader.values.messages import Reply
 
 _NETWORK_ERRORS = ("URLError", "gaierror", "ConnectionError")
 
 
-def stop_reason(stopped: str, limits: Limits) -> str:
+def stop_reason(stopped: Stop, limits: Limits) -> str:
     """Completes "The cell ..."."""
+    in_all = f"{limits.notebook_seconds:g}"
     return {
-        "time": f"ran for over {limits.cell_seconds:g} seconds and was stopped",
-        OUT_OF_TIME: f"was not finished when the notebook's {limits.notebook_seconds:g} seconds ran out",
-        "memory": f"used over {limits.memory_mb} MB of memory and was stopped",
-        "processes": f"started over {limits.processes} processes or threads and was stopped",
-        "disk": f"wrote over {limits.disk_mb} MB of files and was stopped",
-    }.get(stopped, "crashed or ended Python")
+        Stop.TIME: f"ran for over {limits.cell_seconds:g} seconds and was stopped",
+        Stop.NOTEBOOK_TIME: f"was not finished when the notebook's {in_all} seconds ran out",
+        Stop.MEMORY: f"used over {limits.memory_mb} MB of memory and was stopped",
+        Stop.PROCESSES: f"started over {limits.processes} processes or threads and was stopped",
+        Stop.DISK: f"wrote over {limits.disk_mb} MB of files and was stopped",
+        Stop.CRASH: "crashed or ended Python",
+    }[stopped]
 
 
-def cause(where: str, reply: dict[str, Any], later: list[Step], lab: Lab, limits: Limits) -> Note | None:
+def cause(where: str, reply: Reply, later: list[Step], lab: Lab, limits: Limits) -> Note | None:
     """`reply` is from a cell, or from a call made by a check; `later` are the cells that follow."""
-    error, subject = reply.get("error"), str(reply.get("subject", ""))[:500]
-    if reply["stopped"] and reply["stopped"] != OUT_OF_TIME:
+    error, subject = (reply.error.name, reply.error.subject[:500]) if reply.error else ("", "")
+    if reply.stopped and reply.stopped != Stop.NOTEBOOK_TIME:
         return Note(
-            NoteKind.STOPPED, f"{where} {stop_reason(reply['stopped'], limits)}. Grading went on without it."
+            NoteKind.STOPPED, f"{where} {stop_reason(reply.stopped, limits)}. Grading went on without it."
         )
     if error == "MemoryError":
-        return Note(NoteKind.STOPPED, f"{where} {stop_reason('memory', limits)}.")
+        return Note(NoteKind.STOPPED, f"{where} {stop_reason(Stop.MEMORY, limits)}.")
     if error in ("StdinNotImplementedError", "EOFError"):
         return Note(
             NoteKind.WAITS_FOR_INPUT,

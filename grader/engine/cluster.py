@@ -68,7 +68,7 @@ async def _try_connecting(address: str) -> None:
 
 
 class Cluster:
-    def __init__(self, address: str, lab: Lab, setup: Conditions, expected: int) -> None:
+    def __init__(self, address: str, lab: Lab, conditions: Conditions, expected: int) -> None:
         self.address, self.plugin = address, f"grader-{uuid.uuid4().hex}"
         try:
             asyncio.run(_try_connecting(address))  # a Client that fails to start takes a minute to give up
@@ -77,7 +77,7 @@ class Cluster:
             raise UserError(
                 f"{address}: no Dask scheduler answers ({error}). See docs/scaling.md."
             ) from error
-        self.client.register_plugin(_WorkerEngine(lab, setup, expected), name=self.plugin)
+        self.client.register_plugin(_WorkerEngine(lab, conditions, expected), name=self.plugin)
 
     def __enter__(self) -> Self:
         return self

@@ -24,7 +24,7 @@ from grader.runner.session import Session
 from grader.submissions.repair import Repaired
 from grader.submissions.submission import Submission
 from grader.util.digests import digest, file_digest
-from grader.values.calls import Ask
+from grader.values.messages import Ask, Start
 
 if TYPE_CHECKING:
     from grader.engine.judge import Judge
@@ -48,11 +48,11 @@ def available_cores() -> int:
 
 
 class Engine:
-    def __init__(self, lab: Lab, setup: Conditions, jobs: int | None = None, expected: int = 30) -> None:
+    def __init__(self, lab: Lab, conditions: Conditions, jobs: int | None = None, expected: int = 30) -> None:
         """`expected` is about how many submissions will come, which decides how much warming up pays."""
-        self.lab, self.setup = lab, setup
+        self.lab, self.conditions = lab, conditions
         self.jobs = jobs or available_cores()
-        self.pool = WarmPool(lab, setup, expected)
+        self.pool = WarmPool(lab, conditions, expected)
         self.threads = ThreadPoolExecutor(self.jobs)
         self.priming = threading.Lock()
         self.loading = threading.Lock()
@@ -74,7 +74,7 @@ class Engine:
                     Judge,  # only now, so that SciPy loads while the warm process does
                 )
 
-                self._judge = Judge(self.lab, self.setup.limits, self.setup.false_failure_rate)
+                self._judge = Judge(self.lab, self.conditions.limits, self.conditions.false_failure_rate)
             return self._judge
 
     def warm_up(self) -> None:
@@ -96,26 +96,26 @@ class Engine:
         """Never raises for one submission's sake: a failure is in the result."""
         options = options or Options()
         if options.seed is None:
-            options = replace(options, seed=self.setup.seed)
+            options = replace(options, seed=self.conditions.seed)
         try:
             repaired = submission.repaired(self.lab, options.skip)
-            conditions = self._conditions(submission, options)
+            fingerprint = self._fingerprint(submission, options)
             with suppress(RecordingMismatch):
-                player = Player(options.recording, conditions)
-                return self._hear(submission, options, repaired, lambda: nullcontext(player.ask))
+                player = Player(options.recording, fingerprint)
+                return self._judge_notebooks(submission, options, repaired, lambda: nullcontext(player.ask))
             self._prime()
-            return self._run(submission, options, repaired, Recorder(conditions))
+            return self._run(submission, options, repaired, Recorder(fingerprint))
         except Exception as error:
             return Result.failed(submission.student, error)
 
-    def _conditions(self, submission: Submission, options: Options) -> str:
+    def _fingerprint(self, submission: Submission, options: Options) -> str:
         files = {
             name: hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else file_digest(content)
             for name, content in submission.files.items()
         }
-        setup = (self.setup.limits, self.setup.unconfined, self.setup.readable)
+        access = (self.conditions.limits, self.conditions.unconfined, self.conditions.readable)
         return digest(
-            files, self.lab.files, setup, options.seed, options.figures, package_set(), grader_version()
+            files, self.lab.files, access, options.seed, options.figures, package_set(), grader_version()
         )
 
     def _run(
@@ -141,15 +141,15 @@ class Engine:
         @contextmanager
         def connect() -> Iterator[Ask]:
             source = warm if trusted or not sessions else self.pool.get(starts_with_opening=False)
-            greeting = {"seed": options.seed, "figures": options.figures}
+            start = Start(options.seed or 0, options.figures)
             time_factor = max(1, self.jobs / available_cores())
-            with closing(Session(source, scratch, reset_folder, greeting, time_factor)) as session:
+            with closing(Session(source, scratch, reset_folder, start, time_factor)) as session:
                 sessions.append(session)
                 yield recorder.around(session.ask)
 
         try:
             reset_folder()
-            result = self._hear(submission, options, repaired, connect)
+            result = self._judge_notebooks(submission, options, repaired, connect)
         finally:
             remove_tree(scratch)
         times_opening = opens and not warm.plan.opening and not trusted
@@ -158,27 +158,30 @@ class Engine:
         result.recording = recorder.to_bytes()
         return result
 
-    def _hear(
+    def _judge_notebooks(
         self, submission: Submission, options: Options, repaired: dict[Notebook, Repaired], connect: Connect
     ) -> Result:
+        from grader.engine.judge import NotebookRun
+
         result = Result(submission.student, notes=list(submission.notes))
         for notebook, fixed in repaired.items():
             judge = self.judge
             with connect() as ask:
                 seed, has_own_files = options.seed or 0, bool(submission.files)
-                hearing = judge.hear(fixed.steps, ask, seed, tuple(options.repeats), has_own_files)
+                run = NotebookRun(judge, ask, seed, options.repeats, has_own_files)
+                run.run(fixed.steps)
             prefix = f"{notebook.name}.ipynb: " if len(repaired) > 1 else ""
-            result.notes += [replace(note, text=prefix + note.text) for note in fixed.notes + hearing.notes()]
-            result.verdicts |= {(notebook.name, name): each for name, each in hearing.verdicts.items()}
-            result.repeats |= {(notebook.name, name): each for name, each in hearing.repeats.items()}
+            result.notes += [replace(note, text=prefix + note.text) for note in fixed.notes + run.notes()]
+            result.verdicts |= {(notebook.name, name): each for name, each in run.verdicts.items()}
+            result.repeats |= {(notebook.name, name): each for name, each in run.repeats.items()}
             result.answers |= {(notebook.name, name): each for name, each in fixed.answers.items()}
-            result.notebooks[notebook.name] = graded_notebook(notebook, fixed.steps, hearing.outputs)
+            result.notebooks[notebook.name] = graded_notebook(notebook, fixed.steps, run.outputs)
         return result
 
     def _prime(self) -> None:
         """Run the key once with the right to write the cache, so that submissions find its code compiled."""
         with self.priming:
             if self.pool.needs_priming():
-                key, options = Submission.answer_key(self.lab), Options(self.setup.seed, figures=False)
+                key, options = Submission.answer_key(self.lab), Options(self.conditions.seed, figures=False)
                 with self.pool.priming() as warm:
                     self._run(key, options, key.repaired(self.lab), Recorder(""), warm)

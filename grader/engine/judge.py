@@ -2,24 +2,23 @@
 
 import linecache
 import math
-import re
 import textwrap
 import traceback
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from grader import checks as library
+from grader.analysis.imports import imports_in
 from grader.analysis.names import names_in
-from grader.checks.core import Check, Terms, collecting, run_check
+from grader.checks.core import Check, CheckSettings, collecting, run_check
 from grader.engine.causes import cause, stop_reason
 from grader.engine.watchdog import CheckTimeout, Watchdog
 from grader.model.lab import Cell, Lab, Notebook, Role
-from grader.model.limits import Limits
+from grader.model.limits import Limits, Stop
 from grader.model.notes import Note
 from grader.model.verdicts import PASSED, AnswerFailed, Outcome, Verdict, worst
-from grader.runner.session import OUT_OF_TIME
 from grader.submissions.placement import Step
-from grader.values.calls import Ask, Message
+from grader.values.messages import Ask, Reply, Request, RunCell
 
 # For a cell's hidden checks, without the student's code that they call. A longer cell limit replaces it.
 CHECK_SECONDS = 60
@@ -36,15 +35,8 @@ class Judge:
             self._load(notebook)
         self.budget = false_failure_rate / max(1, sum(map(len, self.checks.values())))
 
-    def terms(self, seed: int) -> Terms:
-        return Terms(seed, self.budget, self.lab.folder)
-
-    def hear(
-        self, steps: list[Step], ask: Ask, seed: int, repeat_seeds: tuple[int, ...], has_own_files: bool
-    ) -> "Hearing":
-        hearing = Hearing(self, ask, seed, repeat_seeds, has_own_files)
-        hearing.run(steps)
-        return hearing
+    def settings(self, seed: int) -> CheckSettings:
+        return CheckSettings(seed, self.budget, self.lab.folder)
 
     def _load(self, notebook: Notebook) -> None:
         namespace = {name: getattr(library, name) for name in library.__all__} | {"__name__": "checks"}
@@ -66,13 +58,13 @@ def _borrow_imports(notebook: Notebook, wanted: frozenset[str], namespace: dict[
     """A live check sees the `np` of the setup cell, so a judged one does too."""
     for cell in notebook.cells:
         if cell.kind == "code" and not cell.is_answer:
-            for line in re.findall(r"^(?:import|from) [\w., ]+$", cell.released, re.MULTILINE):
-                if names_in(line).binds & (wanted - namespace.keys()):
-                    exec(line, namespace)
+            for each in imports_in(cell.released):
+                if each.is_top_level and each.name in wanted - namespace.keys():
+                    exec(each.statement, namespace)
 
 
 @dataclass
-class Hearing:
+class NotebookRun:
     """One notebook, run from top to bottom through `ask`."""
 
     judge: Judge
@@ -97,8 +89,8 @@ class Hearing:
             if cell and cell.is_automatic:
                 self.verdicts[cell.grade_id] = self._test(step, cell)
             elif step.source.strip():
-                reply = self._run(step, step.source, secret=False)
-                if in_setup and (reply["error"] or reply["stopped"]):
+                reply = self._run(step, step.source, is_test=False)
+                if in_setup and reply.failed:
                     self.broken_setup = (
                         f"{self._where()} fails before any code of the student's: {_error(reply)}"
                     )
@@ -113,25 +105,25 @@ class Hearing:
         cell = self.steps[self.position].cell
         return f"Cell {cell.grade_id}" if cell and cell.grade_id else f"Code cell {self.position + 1}"
 
-    def _explain(self, where: str, reply: Message) -> None:
-        if reply.get("error") or reply["stopped"]:
+    def _explain(self, where: str, reply: Reply) -> None:
+        if reply.failed:
             note = cause(where, reply, self.steps[self.position + 1 :], self.judge.lab, self.judge.limits)
             self.causes += [note] if note else []
 
-    def _run(self, step: Step, source: str, secret: bool) -> Message:
-        reply = self.ask({"op": "run", "source": source, "count": self.position + 1, "secret": secret})
-        self.outputs[step] = list(reply["outputs"])
-        if reply["stopped"]:
+    def _run(self, step: Step, source: str, is_test: bool) -> Reply:
+        reply = self.ask(RunCell(source, self.position + 1, is_test))
+        self.outputs[step] = list(reply.outputs)
+        if reply.stopped:
             self.outputs[step].append(error_output("Stopped", f"This cell {self._stop_reason(reply)}."))
         self._explain(self._where(), reply)
         return reply
 
-    def _stop_reason(self, reply: Message) -> str:
-        return stop_reason(reply["stopped"], self.judge.limits)
+    def _stop_reason(self, reply: Reply) -> str:
+        return stop_reason(reply.stopped or Stop.CRASH, self.judge.limits)
 
     def _test(self, step: Step, cell: Cell) -> Verdict:
         if cell.judged:
-            visible = self._asserted(cell, self._run(step, cell.released, secret=False))
+            visible = self._asserted(cell, self._run(step, cell.released, is_test=False))
             hidden = self._judged(cell, self.seed)
             # A hidden check knows the mistake, and its credit; a visible one can only fail.
             verdict, *self.repeats[cell.grade_id] = (
@@ -139,10 +131,10 @@ class Hearing:
                 for each in (hidden, *(self._judged(cell, seed) for seed in self.repeat_seeds))
             )
         else:
-            reply = self._run(step, cell.source, secret=True)
+            reply = self._run(step, cell.source, is_test=True)
             verdict = self._asserted(cell, reply)
-            if verdict == PASSED and reply["number"] is not None:
-                verdict = _partial_credit(reply["number"], cell.points or 0)
+            if verdict == PASSED and reply.value is not None:
+                verdict = _partial_credit(reply.value, cell.points or 0)
         if self.broken_setup and verdict.outcome is Outcome.FAILED:
             verdict = Verdict(Outcome.GRADER_ERROR, detail=self.broken_setup)
         if verdict != PASSED and (cell.judged or verdict.outcome is not Outcome.FAILED):
@@ -150,25 +142,27 @@ class Hearing:
             self.outputs[step].append(error_output(f"Check {verdict.outcome}", text))
         return verdict
 
-    def _asserted(self, cell: Cell, reply: Message) -> Verdict:
+    def _asserted(self, cell: Cell, reply: Reply) -> Verdict:
         """The verdict of code that ran in the student's process."""
-        if reply["stopped"] == OUT_OF_TIME:
+        if reply.stopped is Stop.NOTEBOOK_TIME:
             return self._not_run(reply)
-        if reply["stopped"]:
+        if reply.stopped:
             return Verdict(Outcome.FAILED, message=f"The test {self._stop_reason(reply)}.")
-        if not reply["error"]:
+        if not reply.error:
             return PASSED
-        if reply["error"] in ("SyntaxError", "IndentationError") and not names_in(cell.source).is_python:
-            return Verdict(Outcome.GRADER_ERROR, detail=f"The test cell is not valid Python: {reply['text']}")
-        if reply["error"] == "NotImplementedError":
+        if reply.error.name in ("SyntaxError", "IndentationError") and not names_in(cell.source).is_python:
+            return Verdict(
+                Outcome.GRADER_ERROR, detail=f"The test cell is not valid Python: {reply.error.text}"
+            )
+        if reply.error.name == "NotImplementedError":
             return Verdict(Outcome.FAILED, message="This question is not answered yet.")
-        if cell.judged or not cell.hidden or 0 < (reply["line"] or 0) <= _lines_before_hidden(cell):
+        if cell.judged or not cell.hidden or 0 < (reply.error.line or 0) <= _lines_before_hidden(cell):
             return Verdict(Outcome.FAILED, message=f"A visible test failed: {_error(reply)[:500]}")
-        kind = reply["error"] if reply["error"].isidentifier() else "an error"
+        kind = reply.error.name if reply.error.name.isidentifier() else "an error"
         said = "failed" if kind == "AssertionError" else f"raised {kind[:60]}"
         return Verdict(Outcome.FAILED, message=f"A hidden test {said}.", detail=_error(reply))
 
-    def _not_run(self, reply: Message) -> Verdict:
+    def _not_run(self, reply: Reply) -> Verdict:
         return Verdict(message=f"This check {self._stop_reason(reply)}.")
 
     def _judged(self, cell: Cell, seed: int) -> Verdict:
@@ -176,26 +170,26 @@ class Hearing:
             return Verdict(
                 Outcome.GRADER_ERROR, detail=self.judge.broken.get(cell, "The cell defines no check.")
             )
-        cut_short: list[Message] = []
+        cut_short: list[Reply] = []
         watchdog = Watchdog(max(CHECK_SECONDS, self.judge.limits.cell_seconds))
 
-        def send(request: Message) -> Message:
+        def send(request: Request) -> Reply:
             with watchdog.paused():
                 reply = self.ask(request)
             self._explain(f"The code called by {cell.grade_id}", reply)
-            if reply["stopped"]:
+            if reply.stopped:
                 cut_short.append(reply)
                 raise AnswerFailed(f"Your code {self._stop_reason(reply)}.")
             return reply
 
-        terms = self.judge.terms(seed)
+        settings = self.judge.settings(seed)
         try:
             with watchdog:
-                verdict = worst([run_check(check, send, terms) for check in self.judge.checks[cell]])
+                verdict = worst([run_check(check, send, settings) for check in self.judge.checks[cell]])
         except CheckTimeout:
             detail = f"The hidden check ran for over {watchdog.seconds:g} seconds. Look for an endless loop."
             return Verdict(Outcome.GRADER_ERROR, detail=detail)
-        late = [reply for reply in cut_short if reply["stopped"] == OUT_OF_TIME]
+        late = [reply for reply in cut_short if reply.stopped is Stop.NOTEBOOK_TIME]
         return self._not_run(late[0]) if late else verdict
 
 
@@ -221,8 +215,8 @@ def _lines_before_hidden(cell: Cell) -> int:
     )
 
 
-def _error(reply: Message) -> str:
-    return ": ".join(filter(None, (reply["error"], reply["text"]))) or reply["stopped"]
+def _error(reply: Reply) -> str:
+    return str(reply.error or reply.stopped)
 
 
 def error_output(name: str, text: str) -> dict[str, Any]:

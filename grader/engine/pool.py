@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 
 from platformdirs import user_cache_path
 
+from grader.analysis.imports import imports_in
 from grader.engine.conditions import Conditions, package_set
 from grader.model.lab import Lab, Role
 from grader.runner import confinement, landlock, samplers
@@ -23,21 +24,20 @@ from grader.util.digests import digest
 from grader.util.errors import UserError
 from grader.util.files import write_atomically
 
-_IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import ([\w., ]+)", re.MULTILINE)
 _WORTH_SHARING = 2.0  # seconds that an opening must save in all, about the cost of a warm process
 
 
 def imported_modules(lab: Lab) -> list[str]:
     """What the lab's own cells import, with submodules that load on first use, such as `scipy.stats`."""
     cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.kind == "code"]
-    code = "\n".join(cell.released if cell.judged else cell.solution for cell in cells)
+    sources = [cell.released if cell.judged else cell.solution for cell in cells]
     modules = []
-    for package, listed in _IMPORT.findall(code):
-        for words in filter(None, map(str.split, listed.split(","))):
-            module = f"{package}.{words[0]}" if package else words[0]
-            modules.append(module)
-            if module == "scipy":
-                modules += [f"scipy.{part}" for part in re.findall(rf"\b{words[-1]}\.([a-z]+)", code)]
+    for each in (found for source in sources for found in imports_in(source)):
+        modules.append(each.path)
+        if each.path == "scipy":
+            modules += [
+                f"scipy.{part}" for part in re.findall(rf"\b{each.name}\.([a-z]+)", "\n".join(sources))
+            ]
     local = {Path(name).parts[0].removesuffix(".py") for name in lab.files} | {
         "grader",
         "this",
@@ -49,8 +49,8 @@ def imported_modules(lab: Lab) -> list[str]:
 class WarmPool:
     """A plain warm process, and one that has also run the lab's opening. Each starts when first needed."""
 
-    def __init__(self, lab: Lab, setup: Conditions, expected: int) -> None:
-        if not setup.unconfined and (obstacle := confinement.obstacle()):
+    def __init__(self, lab: Lab, conditions: Conditions, expected: int) -> None:
+        if not conditions.unconfined and (obstacle := confinement.obstacle()):
             raise UserError(
                 f"Notebooks cannot be confined here: {obstacle}. Grade on Linux, or add --unconfined to "
                 "run students' code with all your own access to files and the network."
@@ -62,7 +62,9 @@ class WarmPool:
         code = [cell for cell in lab.notebooks[0].cells if cell.kind == "code" and cell.source.strip()]
         self.opening = [cell.source for cell in takewhile(lambda cell: cell.role is Role.LOCKED, code)]
         self.opening_note = (
-            self.cache / "openings" / digest(self.opening, lab.files, setup.limits, setup.unconfined)
+            self.cache
+            / "openings"
+            / digest(self.opening, lab.files, conditions.limits, conditions.unconfined)
         )
         key = [
             cell.solution
@@ -76,12 +78,12 @@ class WarmPool:
             self.opening_seconds = json.loads(self.opening_note.read_text())
         self.plan = Plan(
             modules=imported_modules(lab),
-            limits=setup.limits,
-            abi=0 if setup.unconfined else landlock.version(),
-            readable=list(setup.readable),
-            hidden=[*setup.hidden, str(lab.folder), str(Path.home()), str(self.cache.parent)],
+            limits=conditions.limits,
+            abi=0 if conditions.unconfined else landlock.version(),
+            readable=list(conditions.readable),
+            hidden=[*conditions.hidden, str(lab.folder), str(Path.home()), str(self.cache.parent)],
             cache=str(self.cache),
-            seed=setup.seed,
+            seed=conditions.seed,
             fresh=sys.platform != "linux",
         )
         self.processes: dict[str, WarmProcess] = {}

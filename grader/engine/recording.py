@@ -10,9 +10,9 @@ from collections import deque
 import numpy as np
 
 from grader.values import BadMessage, decode, encode
-from grader.values.calls import Ask, Message
+from grader.values.messages import Ask, Reply, Request, pack, unpack
 
-FORMAT = 1
+FORMAT = 2
 _MAX_BYTES = 64 << 20
 
 
@@ -20,8 +20,8 @@ class RecordingMismatch(BaseException):
     """The recording cannot answer. Not an Exception, so that no check mistakes it for its own failure."""
 
 
-def _fingerprint(request: Message) -> str:
-    return hashlib.sha256(encode(request)).hexdigest()
+def _fingerprint(request: Request) -> str:
+    return hashlib.sha256(pack(request)).hexdigest()
 
 
 class Recorder:
@@ -32,10 +32,10 @@ class Recorder:
         self.size = 0
 
     def around(self, ask: Ask) -> Ask:
-        def recorded(request: Message) -> Message:
+        def recorded(request: Request) -> Reply:
             reply = ask(request)
             if self.size <= _MAX_BYTES:
-                self.entries.append((_fingerprint(request), np.frombuffer(encode(reply), np.uint8)))
+                self.entries.append((_fingerprint(request), np.frombuffer(pack(reply), np.uint8)))
                 self.size += self.entries[-1][1].size
             return reply
 
@@ -55,10 +55,10 @@ class Player:
             raise RecordingMismatch
         self.entries = deque(entries)
 
-    def ask(self, request: Message) -> Message:
+    def ask(self, request: Request) -> Reply:
         if not self.entries or self.entries[0][0] != _fingerprint(request):
             raise RecordingMismatch
         try:
-            return decode(self.entries.popleft()[1].tobytes())
+            return unpack(self.entries.popleft()[1].tobytes(), Reply)
         except BadMessage:
             raise RecordingMismatch from None

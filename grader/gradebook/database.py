@@ -1,22 +1,20 @@
-"""Open nbgrader's gradebook, and keep its picture of a lab the same as the master."""
+"""Connections to the gradebook: for reading, for one transaction, and as nbgrader's own object."""
 
-import json
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from functools import lru_cache
 
 from nbgrader import api, dbutil
-from sqlalchemy import delete, event, select
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event, make_url
 from sqlalchemy.exc import DBAPIError
-from sqlalchemy.orm import Session
 
 from grader.course.settings import Course
-from grader.gradebook.schema import HISTORY, RECORDS, RETIRED, create_tables
-from grader.model.lab import Lab, Notebook, Role
+from grader.gradebook.migrations import is_current, upgrade
+from grader.gradebook.schema import VERSION
 from grader.util.errors import UserError
 
-# What a TA enters, by kind of row.
-_BY_HAND = {"grade": ("manual_score", "extra_credit"), "comment": ("manual_comment",)}
+_WAIT_SECONDS = 60  # for a marker's save, or the grading of another lab
 
 
 def _newest_migration() -> str | None:
@@ -30,138 +28,86 @@ api.get_alembic_version = _newest_migration
 
 
 @contextmanager
-def reporting_errors(course: Course) -> Iterator[None]:
+def reading(course: Course) -> Iterator[Connection]:
+    """The gradebook at one moment, in today's format. Nothing is stored, and a missing one is not made."""
+    url = make_url(course.db_url)
+    is_sqlite = url.get_backend_name() == "sqlite"
+    engine = _reader("sqlite://" if is_sqlite and not os.path.exists(url.database or "") else course.db_url)
+    with _explaining_errors(course), engine.connect() as connection:
+        if is_current(connection):
+            _begin(connection, "BEGIN")
+        else:  # it is upgraded for this reader alone, since the transaction is never committed
+            _begin(connection, "BEGIN IMMEDIATE")
+            api.Base.metadata.create_all(connection)
+            upgrade(course, connection)
+        if is_sqlite:
+            connection.exec_driver_sql("PRAGMA query_only = ON")
+        yield connection
+
+
+@contextmanager
+def writing(course: Course) -> Iterator[Connection]:
+    with open_gradebook(course) as gradebook, transaction(gradebook) as connection:
+        yield connection
+
+
+@contextmanager
+def transaction(gradebook: api.Gradebook) -> Iterator[Connection]:
+    """It holds the lock from the start, so that what it reads is still true when it writes."""
+    connection = gradebook.db.connection()
     try:
-        yield
-    except DBAPIError as error:
-        raise UserError(
-            f"{course.db_url.removeprefix('sqlite:///')}: {error.orig}. Nothing was left half written. "
-            "Free some disk space or, for an older nbgrader's gradebook, run `nbgrader db upgrade`, "
-            "then try again."
-        ) from error
+        connection.execute(VERSION.update().values(version=VERSION.c.version))
+        yield connection
+        gradebook.db.commit()
+    finally:
+        gradebook.db.rollback()
 
 
 @contextmanager
 def open_gradebook(course: Course) -> Iterator[api.Gradebook]:
-    with reporting_errors(course), api.Gradebook(course.db_url, course.directory.course_id) as gradebook:
-        if gradebook.engine.name == "sqlite":  # wait for formgrader, or for the grading of another lab
-            event.listen(
-                gradebook.engine, "checkout", lambda link, *_: link.execute("PRAGMA busy_timeout = 60000")
-            )
-        create_tables(gradebook.db.connection())
+    """Makes the gradebook, or upgrades it, if need be."""
+    with _explaining_errors(course), api.Gradebook(course.db_url, course.directory.course_id) as gradebook:
         gradebook.db.commit()
+        _wait_when_busy(gradebook.engine)
+        with gradebook.engine.begin() as connection:
+            if not is_current(connection):
+                _begin(connection, "BEGIN IMMEDIATE")
+                upgrade(course, connection)
         yield gradebook
 
 
-def sync_lab(gradebook: api.Gradebook, lab: Lab) -> None:
-    """Add, change and remove cells in one transaction, which nbgrader refuses once there are submissions."""
-    session = gradebook.db()
-    assignment = session.scalar(select(api.Assignment).filter_by(name=lab.name))
-    if assignment is None:
-        assignment = api.Assignment(name=lab.name, course_id=gradebook.course_id)
-        session.add(assignment)
-    stored = {notebook.name: notebook for notebook in assignment.notebooks}
-    for notebook in lab.notebooks:
-        row = stored.pop(notebook.name, None)
-        if row is None:
-            row = api.Notebook(name=notebook.name, assignment=assignment)
-            session.add(row)
-            session.add_all(
-                [api.SubmittedNotebook(notebook=row, assignment=each) for each in assignment.submissions]
-            )
-        row.kernelspec = json.dumps(notebook.metadata.get("kernelspec", {}))
-        _sync_cells(session, lab, notebook, row)
-    for row in stored.values():
-        _sync_cells(session, lab, Notebook(row.name, (), {}), row)
-        for doomed in [*row.submissions, row]:
-            session.delete(doomed)
-    session.commit()
+@lru_cache(maxsize=8)
+def _reader(url: str) -> Engine:
+    """Kept for its compiled queries. Each reader has a connection of its own, so threads share none."""
+    snapshot = {} if url.startswith("sqlite") else {"isolation_level": "REPEATABLE READ"}
+    engine = create_engine(url, poolclass=NullPool, **snapshot)
+    _wait_when_busy(engine)
+    return engine
 
 
-def _sync_cells(session: Session, lab: Lab, notebook: Notebook, row: api.Notebook) -> None:
-    wanted: dict[tuple[type, str], dict[str, Any]] = {}
-    for cell in notebook.cells:
-        kind = "code" if cell.kind == "code" else "markdown"
-        if cell.points is not None:
-            graded = api.TaskCell if cell.role is Role.TASK else api.GradeCell
-            wanted[graded, cell.grade_id] = {"max_score": cell.points, "cell_type": kind}
-        if cell.is_answer:
-            wanted[api.SolutionCell, cell.grade_id] = {}
-        if cell.grade_id:
-            checksum = cell.metadata["nbgrader"].get("checksum")
-            source = {"cell_type": kind, "locked": cell.is_fixed, "source": cell.source, "checksum": checksum}
-            wanted[api.SourceCell, cell.grade_id] = source
-    stored = {(type(each), each.name): each for each in [*row._base_cells, *row.source_cells]}
-    for key in stored.keys() - wanted.keys():
-        _retire(session, lab, stored[key])
-    session.flush()
-    for (table, name), fields in wanted.items():
-        if (table, name) in stored:
-            for field, value in fields.items():
-                setattr(stored[table, name], field, value)
-        else:
-            added = table(name=name, notebook=row, **fields)
-            session.add(added)
-            _add_rows_of_students(session, lab, added)
+def _wait_when_busy(engine: Engine) -> None:
+    if engine.name == "sqlite":
+        pragma = f"PRAGMA busy_timeout = {1000 * _WAIT_SECONDS}"
+        event.listen(engine, "checkout", lambda link, *_: link.execute(pragma))
 
 
-def row_kinds(cell: Any) -> list[str]:
-    """The rows that each student has for a cell of nbgrader's."""
-    kinds = {api.GradeCell: ["grade"], api.SolutionCell: ["comment"], api.TaskCell: ["grade", "comment"]}
-    return kinds.get(type(cell), [])
+def _begin(connection: Connection, statement: str) -> None:
+    """Python's SQLite driver would leave reads, and changes of schema, outside the transaction."""
+    if connection.engine.name == "sqlite":
+        connection.exec_driver_sql(statement)
 
 
-def _retire(session: Session, lab: Lab, cell: Any) -> None:
-    for kind in row_kinds(cell):
-        for entry in getattr(cell, f"{kind}s"):
-            fields = {field: getattr(entry, field) for field in _BY_HAND[kind]}
-            if any(value is not None for value in fields.values()):
-                key = _retired_key(lab, cell, entry.notebook, kind)
-                session.execute(delete(RETIRED).filter_by(**key))
-                session.execute(RETIRED.insert().values(**key, fields=fields))
-            session.delete(entry)
-    session.delete(cell)
-
-
-def _add_rows_of_students(session: Session, lab: Lab, cell: Any) -> None:
-    for kind in row_kinds(cell):
-        for submitted in cell.notebook.submissions:
-            key = _retired_key(lab, cell, submitted, kind)
-            fields = session.scalar(select(RETIRED.c.fields).filter_by(**key)) or {}
-            session.execute(delete(RETIRED).filter_by(**key))
-            if kind == "grade":
-                unmarked = fields.get("manual_score") is None
-                session.add(api.Grade(cell=cell, notebook=submitted, needs_manual_grade=unmarked, **fields))
-            else:
-                session.add(api.Comment(cell=cell, notebook=submitted, **fields))
-
-
-def _retired_key(lab: Lab, cell: Any, submitted: api.SubmittedNotebook, kind: str) -> dict[str, str]:
-    student = submitted.assignment.student_id
-    return {
-        "lab": lab.name,
-        "student": student,
-        "notebook": cell.notebook.name,
-        "grade_id": cell.name,
-        "kind": kind,
-    }
-
-
-def forget(course: Course, lab_name: str, students: Iterable[str]) -> None:
-    """Remove all trace of these students' work on a lab, and of the students if they have no other."""
-    with open_gradebook(course) as gradebook:
-        session = gradebook.db()
-        for name in students:
-            course.recording(lab_name, name).unlink(missing_ok=True)
-            for table in (RECORDS, HISTORY, RETIRED):
-                session.execute(delete(table).filter_by(lab=lab_name, student=name))
-            student = session.get(api.Student, name)
-            doomed = [each for each in student.submissions if each.name == lab_name] if student else []
-            if student and len(doomed) == len(student.submissions):
-                session.delete(student)
-            for submission in doomed:
-                for notebook in submission.notebooks:
-                    for entry in [*notebook.grades, *notebook.comments, notebook]:
-                        session.delete(entry)
-                session.delete(submission)
-        session.commit()
+@contextmanager
+def _explaining_errors(course: Course) -> Iterator[None]:
+    try:
+        yield
+    except DBAPIError as error:
+        url = make_url(course.db_url)
+        place, advice = url.database, "Free some disk space"
+        if url.get_backend_name() != "sqlite":
+            place = url.set(query={}).render_as_string(hide_password=True)
+            advice = "Check the server and c.CourseDirectory.db_url"
+        raise UserError(
+            f"{place}: {str(error.orig).strip()}. Nothing was left half written. "
+            f"{advice} or, for an older nbgrader's gradebook, run `nbgrader db upgrade`, then try again."
+        ) from error

@@ -1,15 +1,19 @@
 """What staff decide about time: a due date, an extension, and when work that has no time came in."""
 
-from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime
 
-from nbgrader.api import Gradebook
-
+from grader.course.late_policy import course_zone
 from grader.course.locks import lab_lock
-from grader.course.receipts import TIMESTAMP_FILE, read_receipt, write_timestamp
 from grader.course.settings import Course
-from grader.gradebook.extensions import Extension, grant, sync_extensions
-from grader.gradebook.penalties import course_zone, due_date, read_timestamp, refresh_penalties
+from grader.course.timestamps import write_timestamp
+from grader.gradebook.database import open_gradebook, reading, transaction, writing
+from grader.gradebook.extensions import Extension, grant
+from grader.gradebook.lateness import DueDates, TimeProblem, record_settlement
+from grader.gradebook.people import LOGIN, Person
+from grader.gradebook.students import Students, read_students
+from grader.gradebook.submitters import submitters
+from grader.gradebook.sync import update_copies
 from grader.util.errors import UserError
 from grader.util.times import show_length, show_time
 
@@ -21,64 +25,91 @@ class Late:
     unsettled: bool = False  # how late is not known
 
 
-def set_due_date(course: Course, gradebook: Gradebook, lab_name: str, due: datetime | None) -> None:
-    gradebook.update_or_create_assignment(lab_name, duedate=due)
-    refresh_penalties(course, gradebook, lab_name)
+def due_dates(course: Course, lab_name: str) -> DueDates:
+    with reading(course) as connection:
+        return DueDates(course, connection, lab_name)
 
 
-def require_due_date(gradebook: Gradebook, lab_name: str) -> datetime:
-    if due := due_date(gradebook.db(), lab_name):
+def require_due_date(course: Course, lab_name: str) -> datetime:
+    if due := due_dates(course, lab_name).due:
         return due
     raise UserError(f"{lab_name} has no due date. Set it first: grader due {lab_name} TIME.")
 
 
-def extend(course: Course, gradebook: Gradebook, lab_name: str, student: str, extension: Extension) -> None:
-    grant(gradebook.db(), lab_name, student, extension)
-    refresh_penalties(course, gradebook, lab_name)
+def set_due_date(course: Course, lab_name: str, due: datetime | None) -> None:
+    with open_gradebook(course) as gradebook:
+        gradebook.update_or_create_assignment(lab_name, duedate=due)
+        with transaction(gradebook) as connection:
+            update_copies(course, connection, lab_name)
 
 
-def settle(
-    course: Course, gradebook: Gradebook, lab_name: str, students: list[str], time: datetime | None
-) -> None:
+def find_students(course: Course, lab_name: str, texts: list[str]) -> list[str]:
+    """The ids of those whom a TA means by an id, a login, an email or a name."""
+    students, handed_in = read_students(course), submitters(course, lab_name)
+    return [text if text in handed_in else students.resolve(text) for text in texts]
+
+
+def extend(
+    course: Course, lab_name: str, who: str, extension: Extension, is_new: bool = False
+) -> tuple[str, datetime]:
+    """Returns the student's id and own due date. With `is_new`, `who` is a login not on the roster yet."""
+    due = require_due_date(course, lab_name)
+    if extension.until and extension.until <= due:
+        raise UserError(f"{lab_name} is due {show_time(due, course_zone(course))} anyway. Give a later time.")
+    if is_new:
+        with open_gradebook(course) as gradebook, transaction(gradebook):
+            Students(gradebook.db()).enrol([Person({LOGIN: who})], overwrite=False)
+    (student,) = find_students(course, lab_name, [who])
+    with writing(course) as connection:
+        grant(connection, lab_name, student, extension)
+        update_copies(course, connection, lab_name)
+    return student, due_dates(course, lab_name).due_for(student) or due
+
+
+def settle(course: Course, lab_name: str, students: list[str], time: datetime | None, author: str) -> None:
     """Records when these students' work came in, or with None, that it counts as on time."""
-    session = gradebook.db()
-    with lab_lock(course, lab_name):
+    with lab_lock(course, lab_name), writing(course) as connection:
         folders = {student: course.folder("submitted", lab_name, student) for student in students}
         for student, folder in folders.items():
             if not folder.is_dir():
                 raise UserError(
                     f"{student} has not handed in {lab_name}. To give more time, use `grader extend`."
                 )
-        due = due_date(session, lab_name)
-        extensions = sync_extensions(session, lab_name, due)
+        dates = DueDates(course, connection, lab_name, students)
         for student, folder in folders.items():
-            own = due and due + extensions.get(student, timedelta())
+            lateness = dates.lateness(student)
+            if error := lateness.errors.get(TimeProblem.DAMAGED_RECEIPT):
+                raise UserError(error)
             if time:
                 write_timestamp(folder, time)
-            elif own and (stamped := read_timestamp(folder / TIMESTAMP_FILE, course)) and stamped > own:
-                grant(session, lab_name, student, Extension(until=stamped))  # the true time is kept
-            if receipt := read_receipt(folder):
-                replace(receipt, settled=True).write(folder)
-        refresh_penalties(course, gradebook, lab_name)
+            elif lateness.late_by:
+                grant(
+                    connection, lab_name, student, Extension(until=lateness.handed_in)
+                )  # the true time is kept
+            elif digest := lateness.unclear_timestamp:
+                record_settlement(
+                    connection, lab_name, student, TimeProblem.UNCLEAR_TIMESTAMP, digest, 0, author
+                )
+            if receipt := lateness.receipt:
+                record_settlement(
+                    connection, lab_name, student, TimeProblem.NO_TIME, receipt.digest, receipt.order, author
+                )
+        update_copies(course, connection, lab_name)
 
 
-def late_work(course: Course, gradebook: Gradebook, lab_name: str) -> list[Late]:
+def late_work(course: Course, lab_name: str) -> list[Late]:
     """Everything in submitted/ that is late or may be, whether or not it has been graded."""
-    due = due_date(gradebook.db(), lab_name)
-    extensions = sync_extensions(gradebook.db(), lab_name, due)
-    gradebook.db.commit()
-    found, zone = [], course_zone(course)
-    for student in course.submitters(lab_name):
-        folder = course.folder("submitted", lab_name, student)
-        try:
-            receipt, time = read_receipt(folder), read_timestamp(folder / TIMESTAMP_FILE, course)
-        except UserError as error:
-            found.append(Late(student, str(error)))
-            continue
-        if due and time:
-            if (by := time - due - extensions.get(student, timedelta())) > timedelta():
-                found.append(Late(student, f"{show_length(by)} late, at {show_time(time, zone)}"))
-        elif receipt and not receipt.settled and (receipt.marked_late or (due and receipt.doubt)):
-            text = receipt.doubt or f"{receipt.source} marked this late, and {lab_name} has no due date here."
-            found.append(Late(student, text, unsettled=bool(receipt.doubt)))
+    dates, zone, found = due_dates(course, lab_name), course_zone(course), []
+    for student in submitters(course, lab_name):
+        lateness = dates.lateness(student)
+        if lateness.errors:
+            found.append(Late(student, " ".join(lateness.errors.values())))
+        elif lateness.handed_in and lateness.late_by:
+            text = f"{show_length(lateness.late_by)} late, at {show_time(lateness.handed_in, zone)}"
+            found.append(Late(student, text))
+        elif lateness.is_unknown:
+            found.append(Late(student, lateness.why_unknown, unsettled=True))
+        elif lateness.receipt and lateness.is_marked_late and not lateness.due:
+            text = f"{lateness.receipt.source} marked this late, and {lab_name} has no due date here."
+            found.append(Late(student, text))
     return found

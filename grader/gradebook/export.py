@@ -15,8 +15,8 @@ def score_table(lab: Lab, standings: list[Standing]) -> list[list[str]]:
     uses = Counter([*_COLUMNS, *(grade_id for _, grade_id in cells)])
     titles = [grade_id if uses[grade_id] == 1 else f"{notebook}/{grade_id}" for notebook, grade_id in cells]
     rows = [[*_COLUMNS, *map(_as_text, titles)]]
-    for standing in map(Standing.without_doubts, standings):
-        scores = {(mark.notebook, mark.cell.grade_id): mark.score for mark in standing.marks}
+    for standing in map(Standing.without_scores_in_doubt, standings):
+        scores = {each.key: each.score for each in standing.cells}
         figures = [standing.score, standing.max_score, *map(scores.get, cells)]
         rows.append([_as_text(standing.student), standing.status, *map(number, figures)])
     return rows

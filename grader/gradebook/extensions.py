@@ -1,23 +1,13 @@
-"""Extensions. nbgrader keeps one on a submission only, so those granted here have a table of their own."""
+"""Extensions. The latest counts, whether it was granted here or through nbgrader."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from nbgrader.api import Assignment, SubmittedAssignment
-from sqlalchemy import Column, DateTime, Interval, MetaData, String, Table, inspect, select, update
-from sqlalchemy.orm import Session
+from nbgrader.api import SubmittedAssignment
+from sqlalchemy import Connection, select, update
 
-_GRANTED = Table(
-    "grader_extension_v1",
-    MetaData(),
-    Column("lab", String(128), primary_key=True),
-    Column("student", String(128), primary_key=True),
-    Column("length", Interval),
-    Column("until", DateTime),
-    # What was last copied to which submission, by which a later change through nbgrader is recognised.
-    Column("submission", String(32)),
-    Column("copied", Interval),
-)
+from grader.gradebook.nbgrader_tables import Only, among, per_submission
+from grader.gradebook.schema import EXTENSIONS
 
 
 @dataclass(frozen=True)
@@ -33,44 +23,46 @@ class Extension:
         return self.length if self.until is None else max(self.until - due, timedelta())
 
 
-def grant(session: Session, lab_name: str, student: str, extension: Extension) -> None:
-    """Replaces any earlier one; an empty `Extension()` takes it back."""
-    _GRANTED.create(session.connection(), checkfirst=True)
-    session.execute(_GRANTED.delete().filter_by(lab=lab_name, student=student))
-    row = {"lab": lab_name, "student": student, "length": extension.length, "until": extension.until}
-    session.execute(_GRANTED.insert().values(row))
-
-
-def transfer_extensions(session: Session, old_id: str, new_id: str) -> None:
-    _GRANTED.create(session.connection(), checkfirst=True)
-    for row in session.execute(select(_GRANTED).filter_by(student=old_id)).all():
-        grant(session, row.lab, new_id, Extension(row.length, row.until))
-    session.execute(_GRANTED.delete().filter_by(student=old_id))
-
-
-def sync_extensions(session: Session, lab_name: str, due: datetime | None) -> dict[str, timedelta]:
-    """Copies what was granted to the submissions that exist by now, and returns everyone's extension."""
-    granted = {}
-    if inspect(session.connection()).has_table(_GRANTED.name):
-        granted = {row.student: row for row in session.execute(select(_GRANTED).filter_by(lab=lab_name))}
-    lengths = {student: Extension(row.length, row.until).past(due) for student, row in granted.items()}
-    submissions = select(
-        SubmittedAssignment.id, SubmittedAssignment.student_id, SubmittedAssignment.extension
-    )
-    for key, student, stored in session.execute(
-        submissions.join(Assignment).where(Assignment.name == lab_name)
-    ).all():
+def read_extensions(connection: Connection, lab_name: str, students: Only = None) -> dict[str, Extension]:
+    query = select(EXTENSIONS).where(EXTENSIONS.c.lab == lab_name, among(EXTENSIONS.c.student, students))
+    granted = {row.student: row for row in connection.execute(query)}
+    extensions = {student: Extension(row.length, row.until) for student, row in granted.items()}
+    for student, submission, shown in _in_nbgrader(connection, lab_name, students):
         row = granted.get(student)
-        set_through_nbgrader = row.submission == key and row.copied != stored if row else stored is not None
-        if set_through_nbgrader:
-            grant(session, lab_name, student, Extension(stored))
-            lengths[student] = Extension(stored).past(due)
-        if set_through_nbgrader or (row and (row.submission, row.copied) != (key, lengths[student])):
-            _copy(session, lab_name, student, key, lengths[student])
-    return {student: length for student, length in lengths.items() if length}
+        if (row.submission == submission and row.copied != shown) if row else shown is not None:
+            extensions[student] = Extension(shown)
+    return extensions
 
 
-def _copy(session: Session, lab_name: str, student: str, submission: str, length: timedelta | None) -> None:
-    session.execute(update(SubmittedAssignment).filter_by(id=submission).values(extension=length))
-    granted = _GRANTED.update().filter_by(lab=lab_name, student=student)
-    session.execute(granted.values(submission=submission, copied=length))
+def grant(connection: Connection, lab_name: str, student: str, extension: Extension) -> None:
+    """Replaces any earlier one; an empty `Extension()` takes it back."""
+    key = {"lab": lab_name, "student": student}
+    connection.execute(EXTENSIONS.delete().filter_by(**key))
+    connection.execute(EXTENSIONS.insert(), key | {"length": extension.length, "until": extension.until})
+
+
+def transfer_extensions(connection: Connection, old_id: str, new_id: str) -> None:
+    for row in connection.execute(select(EXTENSIONS).filter_by(student=old_id)).all():
+        grant(connection, row.lab, new_id, Extension(row.length, row.until))
+    connection.execute(EXTENSIONS.delete().filter_by(student=old_id))
+
+
+def copy_extensions(connection: Connection, lab_name: str, due: datetime | None) -> None:
+    """To those of nbgrader's submissions that exist by now."""
+    extensions = read_extensions(connection, lab_name)
+    rows = connection.execute(select(EXTENSIONS).filter_by(lab=lab_name))
+    last_copies = {row.student: (row.submission, row.copied) for row in rows}
+    for student, submission, shown in _in_nbgrader(connection, lab_name, list(extensions)):
+        length = extensions[student].past(due)
+        if last_copies.get(student) != (submission, length) or shown != length:
+            grant(connection, lab_name, student, extensions[student])
+            connection.execute(update(SubmittedAssignment).filter_by(id=submission).values(extension=length))
+            own_row = EXTENSIONS.update().filter_by(lab=lab_name, student=student)
+            connection.execute(own_row.values(submission=submission, copied=length))
+
+
+def _in_nbgrader(
+    connection: Connection, lab_name: str, students: Only
+) -> list[tuple[str, str, timedelta | None]]:
+    columns = SubmittedAssignment.id, SubmittedAssignment.extension
+    return [tuple(row) for row in connection.execute(per_submission(lab_name, *columns, students=students))]

@@ -1,109 +1,125 @@
-"""Our tables, beside nbgrader's in gradebook.db, so that one transaction covers a student's whole result."""
+"""Our tables. They lie beside nbgrader's, so that one transaction covers a student's whole result.
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+Any change here needs a new FORMAT, and a way from each released one in `migrations`. Times are naive UTC.
+"""
 
-from sqlalchemy import JSON, Column, Connection, DateTime, Integer, MetaData, String, Table, inspect, select
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    DateTime,
+    Float,
+    ForeignKey,
+    Integer,
+    Interval,
+    MetaData,
+    String,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
-from grader.model.notes import Note
-from grader.model.results import CellKey
-from grader.model.verdicts import Outcome, Status, Verdict
-from grader.util.errors import UserError
-
-FORMAT = 1
-_ALL = MetaData()
+FORMAT = 2
+TABLES = MetaData()
 
 
-def _name(column: str, key: bool = True) -> Column[str]:
+def _name(column: str, key: bool = False) -> Column[str]:
     return Column(column, String(128), primary_key=key, nullable=False)
 
 
-VERSION = Table("grader_format", _ALL, Column("version", Integer, primary_key=True))
-RECORDS = Table("grader_record", _ALL, _name("lab"), _name("student"), Column("record", JSON, nullable=False))
-HISTORY = Table(
-    "grader_history",
-    _ALL,
+def _work(key: bool = False) -> Column[int]:
+    return Column("work", ForeignKey("grader_work.id"), primary_key=key, nullable=False, index=not key)
+
+
+VERSION = Table("grader_format", TABLES, Column("version", Integer, primary_key=True))
+
+# What nbgrader's table of students has no room for.
+STUDENTS = Table(
+    "grader_student",
+    TABLES,
+    _name("id", key=True),
+    Column("is_practice", Boolean, nullable=False, default=False),
+    Column("has_made_up_id", Boolean, nullable=False, default=False),  # built from a name
+)
+STUDENT_KEYS = Table(
+    "grader_student_key",
+    TABLES,
+    _name("student", key=True),
+    Column("kind", String(160), primary_key=True),
+    Column("value", String(256)),
+)
+
+# A piece of work: one folder of submitted/, run and marked once, for one or more students.
+WORKS = Table(
+    "grader_work",
+    TABLES,
     Column("id", Integer, primary_key=True),
-    _name("lab", key=False),
-    _name("student", key=False),
-    Column("time", DateTime, nullable=False),  # UTC
-    Column("reason", String(200), nullable=False),
+    _name("lab"),
+    _name("folder"),  # the student id under which its files lie
+    Column("inputs", JSON(none_as_null=True)),  # hashes of all that the result depends on; NULL until graded
+    Column("failure", String(32)),
+    Column("notes", JSON, nullable=False, default=list),
+    UniqueConstraint("lab", "folder"),
+)
+MEMBERS = Table("grader_work_member", TABLES, _name("lab", key=True), _name("student", key=True), _work())
+CELL_RESULTS = Table(
+    "grader_cell_result",
+    TABLES,
+    _work(key=True),
+    _name("notebook", key=True),
+    _name("grade_id", key=True),
+    Column("answer", String(64)),  # a hash
+    Column("verdict", JSON(none_as_null=True)),
+)
+
+# These two only grow.
+MARKS = Table(
+    "grader_mark",
+    TABLES,
+    Column("id", Integer, primary_key=True),
+    _work(),
+    _name("notebook"),
+    _name("grade_id"),
+    Column("kind", String(16), nullable=False),
+    Column("points", Float(53)),
+    Column("extra_credit", Float(53)),
+    Column("comment", Text),
+    Column("answer", String(64)),  # the hash of the answer that it was given to; NULL until that is known
+    Column("author", String(128)),  # NULL for one found in nbgrader's tables
+    Column("time", DateTime, nullable=False),  # when it was given, or else found
+)
+REGRADES = Table(
+    "grader_regrade",
+    TABLES,
+    Column("id", Integer, primary_key=True),
+    _work(),
+    Column("time", DateTime, nullable=False),
+    Column("reasons", JSON, nullable=False),
     Column("changes", JSON, nullable=False),  # [notebook, grade_id, before, after]
 )
-# Marks and comments of cells that have left the master. They return if the cell does.
-RETIRED = Table(
-    "grader_retired",
-    _ALL,
-    *map(_name, ("lab", "student", "notebook", "grade_id", "kind")),
-    Column("fields", JSON, nullable=False),
+
+# nbgrader keeps an extension on a submission only, so it cannot hold one that is granted beforehand.
+EXTENSIONS = Table(
+    "grader_extension",
+    TABLES,
+    _name("lab", key=True),
+    _name("student", key=True),
+    Column("length", Interval),
+    Column("until", DateTime),
+    # What was last copied to which submission, by which a later change through nbgrader is recognised.
+    Column("submission", String(32)),
+    Column("copied", Interval),
 )
-
-
-def check_format(connection: Connection) -> bool:
-    """Whether our tables exist. Refuses those of a later release."""
-    if not inspect(connection).has_table(VERSION.name):
-        return False
-    version = connection.scalar(select(VERSION.c.version))
-    if version is not None and version != FORMAT:
-        raise UserError(
-            f"{connection.engine.url.database}: a newer grader wrote it (format {version}). Upgrade this one."
-        )
-    return version is not None
-
-
-def create_tables(connection: Connection) -> None:
-    if not check_format(connection):
-        _ALL.create_all(connection)
-        connection.execute(VERSION.insert().values(version=FORMAT))
-
-
-@dataclass
-class Record:
-    """What nbgrader's tables cannot hold of a result."""
-
-    basis: dict[str, str]  # a hash of each thing that the result depends on
-    failure: Status | None = None
-    notes: list[Note] = field(default_factory=list)
-    verdicts: dict[CellKey, Verdict] = field(default_factory=dict)
-    answers: dict[CellKey, str] = field(default_factory=dict)
-    notebooks: list[str] = field(default_factory=list)
-
-    @property
-    def review_notes(self) -> list[Note]:
-        return [note for note in self.notes if note.review]
-
-    @property
-    def has_grader_error(self) -> bool:
-        outcomes = {verdict.outcome for verdict in self.verdicts.values()}
-        return self.failure is Status.GRADER_ERROR or Outcome.GRADER_ERROR in outcomes
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "basis": self.basis,
-            "failure": self.failure,
-            "notes": [asdict(note) for note in self.notes],
-            "verdicts": [[*key, asdict(verdict)] for key, verdict in self.verdicts.items()],
-            "answers": [[*key, answer] for key, answer in self.answers.items()],
-            "notebooks": self.notebooks,
-        }
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Record":
-        return cls(
-            data["basis"],
-            data["failure"] and Status(data["failure"]),
-            [Note(**note) for note in data["notes"]],
-            {
-                (nb, cell): Verdict(**each | {"outcome": Outcome(each["outcome"])})
-                for nb, cell, each in data["verdicts"]
-            },
-            {(nb, cell): answer for nb, cell, answer in data["answers"]},
-            data["notebooks"],
-        )
-
-
-def read_records(connection: Connection, lab_name: str) -> dict[str, Record]:
-    if not check_format(connection):
-        return {}
-    rows = connection.execute(select(RECORDS.c.student, RECORDS.c.record).filter_by(lab=lab_name))
-    return {student: Record.from_json(record) for student, record in rows}
+# Staff have dealt with a problem about when an attempt came in. That lapses with the attempt.
+SETTLEMENTS = Table(
+    "grader_time_settlement",
+    TABLES,
+    _name("lab", key=True),
+    _name("folder", key=True),
+    Column("problem", String(32), primary_key=True),
+    Column("digest", String(64), nullable=False),  # of the attempt, or of its unclear timestamp.txt
+    Column("upload", BigInteger, nullable=False),  # the receipt's `order`
+    Column("author", String(128)),
+    Column("time", DateTime, nullable=False),
+)

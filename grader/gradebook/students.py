@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from nbgrader.api import Student
-from sqlalchemy import Column, MetaData, String, Table, inspect, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from grader.course.settings import PRACTICE_PREFIX
+from grader.course.settings import Course
+from grader.gradebook.database import reading
 from grader.gradebook.people import (
     EMAIL,
     KINDS,
@@ -22,18 +23,11 @@ from grader.gradebook.people import (
     name_words,
     plain_key,
 )
+from grader.gradebook.schema import STUDENT_KEYS, STUDENTS
+from grader.gradebook.submitters import practice_students
 from grader.util.errors import UserError
 
-# nbgrader's own table has room for the email and the LMS id only.
-_KEYS = Table(
-    "grader_student_key_v1",
-    MetaData(),
-    Column("student", String(128), primary_key=True),
-    Column("kind", String(160), primary_key=True),
-    Column("value", String(256)),
-)
 _ID_KINDS = (LOGIN, ROSTER, NUMBER)  # any of them may serve as the student's id
-_MADE_UP = "made up"  # marks an id that was built from a name, for want of a real one
 _SAFE_ID = re.compile(r"\w[\w.@'-]{0,63}")
 
 
@@ -44,9 +38,10 @@ class Students:
         self._session = session
         self._rows = {row.id: row for row in session.scalars(select(Student))}
         self._stored: dict[str, dict[str, str]] = defaultdict(dict)
-        if inspect(session.connection()).has_table(_KEYS.name):
-            for student, kind, value in session.execute(select(_KEYS)):
-                self._stored[student][kind] = value
+        for student, kind, value in session.execute(select(STUDENT_KEYS)):
+            self._stored[student][kind] = value
+        self._practice = practice_students(session.connection())
+        self._made_up = set(session.scalars(select(STUDENTS.c.id).where(STUDENTS.c.has_made_up_id)))
         self.reindex()
 
     def describe(self, student: str) -> str:
@@ -54,7 +49,7 @@ class Students:
         return f"{student} ({name})" if name else student
 
     def is_made_up(self, student: str) -> bool:
-        return _MADE_UP in self._stored[student]
+        return student in self._made_up
 
     def called(self, person: Person) -> set[str]:
         return {student for spelling in person.spellings for student in self._by_name[spelling]}
@@ -111,14 +106,13 @@ class Students:
             if all(spellings[spelling] == 1 for spelling in person.spellings):
                 namesakes = self.called(person)
                 # A roster that lists a new id beside one of nbgrader's means someone else.
-                claim(person, [s for s in namesakes if self._stored[s] or ROSTER not in person.keys], kinds)
+                claim(person, [s for s in namesakes if self._is_ours(s) or ROSTER not in person.keys], kinds)
         return matched
 
     def enrol(self, people: Sequence[Person], overwrite: bool) -> dict[Person, str]:
         """Adds whoever is new. Names and emails already known change only with `overwrite`."""
-        _KEYS.create(self._session.connection(), checkfirst=True)
         matched = self.match(people, renumber=True)
-        used = {student.casefold() for student in self._rows}
+        used = {student.casefold() for student in [*self._rows, *self._practice]}
         for person in people:
             if person not in matched:
                 matched[person] = self._add(person, used)
@@ -132,9 +126,8 @@ class Students:
         self._learn(kept, self.known[dropped], overwrite=False)
         if not self.is_made_up(dropped):
             self._store(kept, ROSTER, self._stored[dropped].get(ROSTER, dropped))
-        self._session.execute(_KEYS.delete().filter_by(student=dropped))
+        self._forget(dropped)
         self._session.delete(self._rows.pop(dropped))
-        del self._stored[dropped]
         self._session.flush()
 
     def reindex(self) -> None:
@@ -143,10 +136,9 @@ class Students:
         self._by_handle: dict[str, set[str]] = defaultdict(set)
         self._by_name: dict[str, set[str]] = defaultdict(set)
         for student, row in self._rows.items():
-            if student.startswith(PRACTICE_PREFIX):
+            if student in self._practice:
                 continue
             keys = {**self._stored[student], EMAIL: row.email or "", LMS: row.lms_user_id or ""}
-            keys.pop(_MADE_UP, None)
             person = self.known[student] = Person(keys, row.first_name or "", row.last_name or "")
             for kind, value in [(ROSTER, student), *person.keys.items()]:
                 self._by_key[_slot(kind, value)].add(student)
@@ -154,6 +146,10 @@ class Students:
                 self._by_handle[handle].add(student)
             for spelling in person.spellings:
                 self._by_name[spelling].add(student)
+
+    def _is_ours(self, student: str) -> bool:
+        """Whether a file that we read added them, and not nbgrader."""
+        return bool(self._stored[student]) or student in self._made_up
 
     def _holding(self, kind: str, value: str) -> set[str]:
         return self._by_key[_slot(kind, value)]
@@ -164,19 +160,23 @@ class Students:
         real = [name for name in real if _SAFE_ID.fullmatch(name) and name.casefold() not in used]
         words = name_words(" ".join([person.name[:40], next(iter(person.keys.values()), "")[:20]]))
         base = real[0] if real else "-".join(words if person.name else ["student", *words])[:80] or "student"
-        if base.startswith(PRACTICE_PREFIX):
-            base = f"student-{base}"
         student = next(
             name for n in count(1) if (name := f"{base}-{n}" if n > 1 else base).casefold() not in used
         )
         used.add(student.casefold())
         self._rows[student] = Student(id=student)
         self._session.add(self._rows[student])
-        self._session.execute(_KEYS.delete().filter_by(student=student))  # left by one whom nbgrader removed
-        self._stored[student] = {}
+        self._forget(student)  # what is left of one whom nbgrader removed
         if not real:
-            self._store(student, _MADE_UP, "")
+            self._session.execute(STUDENTS.insert(), {"id": student, "has_made_up_id": True})
+            self._made_up.add(student)
         return student
+
+    def _forget(self, student: str) -> None:
+        self._session.execute(STUDENT_KEYS.delete().filter_by(student=student))
+        self._session.execute(STUDENTS.delete().filter_by(id=student))
+        self._stored.pop(student, None)
+        self._made_up.discard(student)
 
     def _learn(self, student: str, person: Person, overwrite: bool) -> None:
         row = self._rows[student]
@@ -193,10 +193,18 @@ class Students:
 
     def _store(self, student: str, kind: str, value: str) -> None:
         if kind not in self._stored[student]:
-            self._session.execute(_KEYS.insert(), {"student": student, "kind": kind, "value": value})
+            self._session.execute(STUDENT_KEYS.insert(), {"student": student, "kind": kind, "value": value})
         elif self._stored[student][kind] != value:
-            self._session.execute(_KEYS.update().filter_by(student=student, kind=kind).values(value=value))
+            self._session.execute(
+                STUDENT_KEYS.update().filter_by(student=student, kind=kind).values(value=value)
+            )
         self._stored[student][kind] = value
+
+
+def read_students(course: Course) -> Students:
+    """For looking people up. Nothing can be changed through it."""
+    with reading(course) as connection, Session(connection) as session:
+        return Students(session)
 
 
 def _slot(kind: str, value: str) -> tuple[str, str]:

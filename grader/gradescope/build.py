@@ -44,9 +44,11 @@ def whole():
 def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hidden: bool = False) -> Bundle:
     """With `show_hidden`, students see their scores and hints once grades are published."""
     refuse_lint_errors(lab)
-    setup = Conditions.of(course, lab)
+    conditions = Conditions.of(course, lab)
     graded = _choose(lab, notebook)
-    bundle = Bundle(lab, graded, setup.limits, setup.seed, setup.false_failure_rate, show_hidden)
+    bundle = Bundle(
+        lab, graded, conditions.limits, conditions.seed, conditions.false_failure_rate, show_hidden
+    )
     _refuse_ungradable(bundle)
     with tempfile.TemporaryDirectory() as scratch:
         built = _generate(bundle, _requirements(course), Path(scratch))

@@ -1,7 +1,7 @@
 """What an autograder zip knows about its lab: the cells and checks, but no solution or marking scheme."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,8 @@ class Bundle:
             asdict(replace(notebook, cells=tuple(map(_without_answers, notebook.cells))))
             for notebook in self.lab.notebooks
         ]
-        lab = vars(self.lab) | {"notebooks": notebooks, "editable": sorted(self.lab.editable), "folder": None}
+        lab = {each.name: getattr(self.lab, each.name) for each in fields(Lab)}
+        lab |= {"notebooks": notebooks, "editable": sorted(self.lab.editable), "folder": None}
         return json.dumps(vars(self) | {"format": FORMAT, "lab": lab, "limits": asdict(self.limits)})
 
     @classmethod

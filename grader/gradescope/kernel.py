@@ -6,20 +6,22 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from IPython.core.interactiveshell import InteractiveShell
 from otter.execute import Checker
 from otter.nbmeta_config import NBMetadataConfig
 
-from grader.engine.judge import Hearing, Judge
+from grader.engine.judge import Judge, NotebookRun
 from grader.gradescope.bundle import Bundle
 from grader.model.lab import Cell
+from grader.model.limits import Stop
 from grader.model.verdicts import PASSED, Verdict
 from grader.runner import seeding
 from grader.submissions.placement import Step
-from grader.values.calls import Answerer, Message, number_of
+from grader.values.calls import CallServer, number_of
+from grader.values.messages import Raised, Reply, Request, RunCell
 
 _UNGRADED = "This check could not be graded, so its 0 is not a mark. Tell the course staff."
 
@@ -41,30 +43,32 @@ def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
     bundle, folder = Bundle.read(Path(unpacked)), os.getcwd()
     steps = [Step("code", text, None if at is None else bundle.notebook.cells[at]) for text, at in sources]
     notebook = _Notebook(bundle.limits.cell_seconds)
-    hearing = Hearing(Judge(bundle.lab, bundle.limits, bundle.false_failure_rate), notebook.ask, bundle.seed)
+    run = NotebookRun(Judge(bundle.lab, bundle.limits, bundle.false_failure_rate), notebook.ask, bundle.seed)
     seeding.install()
     seeding.seed(bundle.seed)
-    hearing.run(steps)
+    run.run(steps)
     os.chdir(folder)
     Checker.clear_results()  # of any otter checks that the notebook ran by itself
     for count, step in enumerate(steps, 1):
         if (cell := step.cell) and cell.is_automatic:
-            verdict = hearing.verdicts[cell.grade_id]
+            verdict = run.verdicts[cell.grade_id]
             REPORTS[cell.grade_id] = _report(cell, verdict, notebook.replies[count], bundle.show_hidden)
             result = Checker.check(f"./tests/{cell.grade_id}.py", NBMetadataConfig(), global_env={})
             # otter's cases only pass or fail, and a verdict can carry partial credit.
             result.update_score(verdict.score(cell.points or 0) or 0)
 
 
-def _report(cell: Cell, verdict: Verdict, reply: Message, students_read_hidden: bool) -> Report:
+def _report(cell: Cell, verdict: Verdict, reply: Reply, students_read_hidden: bool) -> Report:
     if verdict == PASSED:
         return Report("", "")
     hidden = "\n".join(filter(None, (verdict.explanation, "" if students_read_hidden else verdict.detail)))
     if verdict.score(1) is None:
         return Report(_UNGRADED, f"{_UNGRADED}\n{hidden}")
-    up_to_failure = "\n".join(cell.source.strip("\n").split("\n")[: reply["line"]])
+    up_to_failure = "\n".join(
+        cell.source.strip("\n").split("\n")[: reply.error.line if reply.error else None]
+    )
     shown = cell.judged or not cell.hidden or cell.released.strip("\n").startswith(up_to_failure)
-    public = f"{reply['error']}: {reply['text']}" if shown and reply["error"] else ""
+    public = str(reply.error) if shown and reply.error else ""
     return Report(public, hidden or "Failed.")
 
 
@@ -75,41 +79,37 @@ class _Notebook:
         self.seconds = seconds
         self.shell = InteractiveShell.instance()
         self.shell.ask_exit = sys.exit  # type: ignore[attr-defined]  # `exit()` ends its cell, not the kernel
-        self.answerer = Answerer(self.shell.user_ns)
-        self.replies: dict[int, Message] = {}
+        self.server = CallServer(self.shell.user_ns)
+        self.replies: dict[int, Reply] = {}
 
-    def ask(self, request: Message) -> Message:
-        with _interrupted_after(self.seconds) as stop:
-            if request["op"] != "run":
-                reply = self.answerer.answer(request)
+    def ask(self, request: Request) -> Reply:
+        with _interrupted_after(self.seconds) as stops:
+            if isinstance(request, RunCell):
+                reply = self.replies[request.number] = self._run(request.source)
             else:
-                reply = self.replies[request["count"]] = self._run(request["source"])
-        return reply | stop
+                reply = self.server.answer(request)
+        return replace(reply, stopped=stops[0]) if stops else reply
 
-    def _run(self, source: str) -> Message:
+    def _run(self, source: str) -> Reply:
         result = self.shell.run_cell(source)
-        error, value = result.error_before_exec or result.error_in_exec, result.result
-        frames = traceback.extract_tb(error.__traceback__) if error else []
-        return {
-            "outputs": [],
-            "error": type(error).__name__ if error else "",
-            "text": str(error or "")[:2000],
-            "line": next((frame.lineno for frame in frames if frame.name == "<module>"), None),
-            "number": number_of(value),
-        }
+        if not (error := result.error_before_exec or result.error_in_exec):
+            return Reply(number_of(result.result))
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((frame.lineno for frame in frames if frame.name == "<module>"), None)
+        return Reply(error=Raised.of(error, line))
 
 
 @contextmanager
-def _interrupted_after(seconds: float) -> Iterator[Message]:
-    stop = {"stopped": ""}
+def _interrupted_after(seconds: float) -> Iterator[list[Stop]]:
+    stops = []
 
     def interrupt(*_: object) -> None:
-        stop["stopped"] = "time"
+        stops.append(Stop.TIME)
         raise KeyboardInterrupt
 
     signal.signal(signal.SIGALRM, interrupt)
     signal.setitimer(signal.ITIMER_REAL, seconds)
     try:
-        yield stop
+        yield stops
     finally:
         signal.setitimer(signal.ITIMER_REAL, 0)

@@ -1,28 +1,26 @@
 """Grade whatever is stale in a lab, and store each result as it arrives."""
 
-import os
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-
-from sqlalchemy import create_engine
 
 from grader.course.locks import lab_lock
 from grader.course.master import load_lab
-from grader.course.receipts import TIMESTAMP_FILE
 from grader.course.settings import Course
+from grader.course.timestamps import TIMESTAMP_FILE
 from grader.engine.conditions import Conditions
 from grader.engine.engine import Engine, Options
-from grader.gradebook.database import open_gradebook, reporting_errors, sync_lab
-from grader.gradebook.penalties import handed_in, refresh_penalties
-from grader.gradebook.schema import Record, read_records
-from grader.gradebook.writer import Change, Scores, ScoreWriter, automatic_scores, changes, stored_scores
+from grader.gradebook.database import open_gradebook, reading, transaction
+from grader.gradebook.history import Change, Reason, changes
+from grader.gradebook.labs import sync_lab
+from grader.gradebook.sync import update_copies
+from grader.gradebook.works import Inputs, read_works
+from grader.gradebook.writer import ResultWriter, copied_scores
 from grader.grading.folders import GradedFolder
-from grader.grading.staleness import ONLY_THE_MASTER, Basis, current_bases, why_stale
+from grader.grading.staleness import current_inputs, why_stale
 from grader.model.lab import Lab
-from grader.model.notes import Note, NoteKind
-from grader.model.results import Result
+from grader.model.results import CellKey, Result
 from grader.submissions.gathering import gather
 from grader.submissions.matching import Match
 from grader.submissions.notebooks import read_cells
@@ -37,8 +35,8 @@ from grader.util.terminal import progress
 class Summary:
     lab: Lab
     up_to_date: int = 0
-    graded: dict[str, Record] = field(default_factory=dict)
-    reasons: dict[str, str] = field(default_factory=dict)  # why each was stale
+    reasons: dict[str, list[Reason]] = field(default_factory=dict)  # why each of the others was graded
+    failures: dict[str, Result] = field(default_factory=dict)
     changes: dict[str, list[Change]] = field(default_factory=dict)  # of those who had scores before
 
 
@@ -63,26 +61,22 @@ def grade_lab(
         else:
             gradebook = stack.enter_context(open_gradebook(course))
             sync_lab(gradebook, lab)
-            batch.collect(results, ScoreWriter(gradebook, lab))
-            refresh_penalties(course, gradebook, lab.name)
+            batch.collect(results, ResultWriter(gradebook, lab))
+            with transaction(gradebook) as connection:
+                update_copies(course, connection, lab.name)
     return batch.summary
 
 
 class _Batch:
     def __init__(self, course: Course, lab: Lab, force: bool) -> None:
         self.course, self.lab, self.force = course, lab, force
-        self.setup = Conditions.of(course, lab)
+        self.conditions = Conditions.of(course, lab)
         self.summary = Summary(lab)
-        self.bases: dict[str, Basis] = {}
+        self.inputs: dict[str, Inputs] = {}
         self.own_files: dict[str, dict[str, Path | bytes]] = {}
-        self.earlier: dict[str, Record] = {}
-        self.earlier_scores: dict[str, Scores] = {}
-        database = create_engine(course.db_url)
-        if database.name != "sqlite" or os.path.exists(database.url.database or ""):  # a dry run creates none
-            with reporting_errors(course), database.connect() as connection:
-                self.earlier = read_records(connection, lab.name)
-                self.earlier_scores = stored_scores(connection, lab.name)
-        database.dispose()
+        with reading(course) as connection:
+            self.works = read_works(connection, lab.name)
+            self.earlier_scores = copied_scores(connection, lab.name)
 
     def submitted(self, student: str) -> Path:
         return self.course.folder("submitted", self.lab.name, student)
@@ -91,11 +85,11 @@ class _Batch:
         return GradedFolder(self.lab, self.course.folder("autograded", self.lab.name, student))
 
     def find_stale(self, students: Collection[str] | None) -> None:
-        self.bases = current_bases(self.course, self.lab, self.setup, students)
-        for student, basis in self.bases.items():
-            reason = why_stale(self.earlier.get(student), basis, self.autograded(student))
-            if reason or self.force:
-                self.summary.reasons[student] = reason or "forced"
+        self.inputs = current_inputs(self.course, self.lab, self.conditions, students)
+        for student, inputs in self.inputs.items():
+            reasons = why_stale(self.works.get(student), inputs, self.autograded(student))
+            if reasons or self.force:
+                self.summary.reasons[student] = reasons or [Reason.FORCED]
             else:
                 self.summary.up_to_date += 1
 
@@ -106,10 +100,10 @@ class _Batch:
         if scheduler:
             from grader.engine.cluster import Cluster
 
-            cluster = stack.enter_context(Cluster(scheduler, self.lab, self.setup, len(stale)))
+            cluster = stack.enter_context(Cluster(scheduler, self.lab, self.conditions, len(stale)))
             return cluster.map(map(self.prepare, stale))
-        engine = stack.enter_context(Engine(self.lab, self.setup, jobs, len(stale)))
-        if self.force or any(reason != ONLY_THE_MASTER for reason in self.summary.reasons.values()):
+        engine = stack.enter_context(Engine(self.lab, self.conditions, jobs, len(stale)))
+        if self.force or any(reasons != [Reason.MASTER] for reasons in self.summary.reasons.values()):
             engine.warm_up()
 
         def work(student: str) -> Result:
@@ -128,51 +122,32 @@ class _Batch:
         reusable = not self.force and recording.exists()
         return submission, Options(recording=recording.read_bytes() if reusable else b"")
 
-    def collect(self, results: Iterator[Result], writer: ScoreWriter | None) -> None:
+    def collect(self, results: Iterator[Result], writer: ResultWriter | None) -> None:
         stale = self.summary.reasons
         for result in progress(results, f"Grading {self.lab.name}", len(stale)) if stale else ():
             student = result.student
-            earlier = self.earlier.get(student) or self.graded_by_nbgrader(student)
-            timestamp, is_clear = handed_in(self.course, self.lab.name, student)
-            if not is_clear:
-                result.notes.append(
-                    Note(
-                        NoteKind.LATENESS_UNKNOWN,
-                        f"{TIMESTAMP_FILE} holds no clear time, so lateness is unknown.",
-                        True,
-                    )
-                )
-            # Marks outlive a failure and their cell's removal, so the answers that they were for do too.
-            answers = (earlier.answers if earlier else {}) | result.answers
-            record = Record(
-                self.bases[student],
-                result.failure,
-                result.notes,
-                result.verdicts,
-                answers,
-                [*result.notebooks],
-            )
-            changed = changes(self.earlier_scores.get(student, {}), automatic_scores(self.lab, record))
+            changed = changes(self.earlier_scores.get(student, {}), result.scores(self.lab))
             if writer:
+                marked_answers = self.answers_graded_by_nbgrader(student)
                 self.write_files(result)
-                writer.save(student, record, earlier, timestamp, changed, stale[student])
+                writer.save(result, self.inputs[student], stale[student], changed, marked_answers)
                 self.autograded(student).finish()
-            self.summary.graded[student] = replace(record, answers={})
+            if result.failure:
+                self.summary.failures[student] = result
             if changed and student in self.earlier_scores:
                 self.summary.changes[student] = changed
             self.own_files.pop(student, None)
 
-    def graded_by_nbgrader(self, student: str) -> Record | None:
-        """The answers in nbgrader's own autograded notebooks, which any marks so far were given for."""
-        if student not in self.earlier_scores:
-            return None
-        record = Record({})
-        for notebook in self.lab.notebooks:
-            path = self.autograded(student).notebook(notebook.name)
-            with suppress(OSError, Unreadable):
-                answers = repair(Match(read_cells(path.name, path.read_bytes()), notebook)).answers
-                record.answers |= {(notebook.name, name): answer for name, answer in answers.items()}
-        return record
+    def answers_graded_by_nbgrader(self, student: str) -> dict[CellKey, str]:
+        """Those in nbgrader's own autograded notebooks, which any marks so far were given to."""
+        found: dict[CellKey, str] = {}
+        if student in self.earlier_scores and self.summary.reasons[student] == [Reason.FIRST]:
+            for notebook in self.lab.notebooks:
+                path = self.autograded(student).notebook(notebook.name)
+                with suppress(OSError, Unreadable):
+                    answers = repair(Match(read_cells(path.name, path.read_bytes()), notebook)).answers
+                    found |= {(notebook.name, name): answer for name, answer in answers.items()}
+        return found
 
     def write_files(self, result: Result) -> None:
         student = result.student

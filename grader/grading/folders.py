@@ -23,8 +23,9 @@ class GradedFolder:
     def notebook(self, name: str) -> Path:
         return self.path / f"{name}.ipynb"
 
-    def is_finished(self, notebooks: list[str]) -> bool:
-        return not self._unsaved.exists() and all(self.notebook(name).exists() for name in notebooks)
+    def is_finished(self, result: Result) -> bool:
+        notebooks = () if result.failure else self.lab.notebooks
+        return not self._unsaved.exists() and all(self.notebook(each.name).exists() for each in notebooks)
 
     def write(self, result: Result, own_files: Mapping[str, Path | bytes]) -> None:
         """Call `finish` once the gradebook has `result`. A failure withdraws the earlier notebooks."""

@@ -1,50 +1,47 @@
 """Whose stored result is out of date, and why. Content decides, never a file's date."""
 
 from collections.abc import Collection
+from dataclasses import asdict
 
-from grader.course.settings import PRACTICE_PREFIX, Course
+from grader.course.settings import Course
 from grader.engine.conditions import Conditions, grader_version, package_set
-from grader.gradebook.schema import Record
+from grader.gradebook.history import Reason
+from grader.gradebook.submitters import submitters
+from grader.gradebook.works import Inputs, Work
 from grader.grading.folders import GradedFolder
 from grader.model.lab import Lab
 from grader.submissions.gathering import submission_digest
 from grader.util.digests import digest
 from grader.util.errors import UserError
 
-Basis = dict[str, str]  # a hash of each thing that a result depends on
-ONLY_THE_MASTER = "changed master"
 
-
-def current_bases(
-    course: Course, lab: Lab, setup: Conditions, students: Collection[str] | None
-) -> dict[str, Basis]:
+def current_inputs(
+    course: Course, lab: Lab, conditions: Conditions, students: Collection[str] | None
+) -> dict[str, Inputs]:
     """Of `students`, or of everyone who handed in."""
-    everyone = course.submitters(lab.name)
-    for student in students or ():
-        if student not in everyone:
-            aside = " The practice class is set aside." if student.startswith(PRACTICE_PREFIX) else ""
-            folder = course.folder("submitted", lab.name, student)
-            raise UserError(f"{folder}: nothing to grade.{aside} Check the id.")
+    everyone = submitters(course, lab.name)
+    folders = {student: course.folder("submitted", lab.name, student) for student in students or everyone}
+    for student in folders.keys() - set(everyone):
+        set_aside = student in course.students_in("submitted", lab.name) and student not in course.excluded
+        aside = " The practice class is set aside." if set_aside else ""
+        raise UserError(f"{folders[student]}: nothing to grade.{aside} Check the id.")
     shared = {
         "master": lab.digest,
-        "seed": str(setup.seed),
-        "settings": digest(setup.limits, setup.false_failure_rate, course.settings.readable),
+        "seed": str(conditions.seed),
+        "settings": digest(conditions.limits, conditions.false_failure_rate, course.settings.readable),
         "packages": digest(package_set(), grader_version()),
     }
     ignore = course.directory.ignore
-    folders = {student: course.folder("submitted", lab.name, student) for student in students or everyone}
-    return {
-        student: {"submission": submission_digest(path, ignore), **shared}
-        for student, path in folders.items()
-    }
+    return {student: Inputs(submission_digest(path, ignore), **shared) for student, path in folders.items()}
 
 
-def why_stale(record: Record | None, basis: Basis, folder: GradedFolder) -> str:
-    """Empty if `record` is up to date."""
-    if record is None:
-        return "first grading"
-    if different := [part for part, now in basis.items() if record.basis.get(part) != now]:
-        return f"changed {', '.join(different)}"
-    if record.has_grader_error:
-        return "earlier grader error"
-    return "" if folder.is_finished(record.notebooks) else "unfinished files"
+def why_stale(work: Work | None, inputs: Inputs, folder: GradedFolder) -> list[Reason]:
+    """Empty if `work` is up to date."""
+    if work is None or work.inputs is None:
+        return [Reason.FIRST]
+    before = asdict(work.inputs)
+    if changed := [Reason(name) for name, now in asdict(inputs).items() if before[name] != now]:
+        return changed
+    if work.result.has_grader_error:
+        return [Reason.GRADER_ERROR]
+    return [] if folder.is_finished(work.result) else [Reason.UNFINISHED]

@@ -12,10 +12,11 @@ from nbgrader.server_extensions.formgrader import apihandlers, handlers
 from nbgrader.server_extensions.formgrader.base import BaseApiHandler
 from tornado.web import HTTPError, RequestHandler
 
+from grader.course.late_policy import course_zone
 from grader.course.master import load_lab
 from grader.course.settings import CONFIG_FILE, Course
-from grader.gradebook.penalties import course_zone, keep_penalties_current
 from grader.gradebook.status import standings
+from grader.gradebook.sync import follow_commits
 from grader.markup.rendering import markdown_html
 from grader.markup.sanitising import as_markdown, sanitise_outputs
 from grader.model.lab import Cell
@@ -106,7 +107,7 @@ async def _prepare(handler: BaseApiHandler) -> None:
     await super(BaseApiHandler, handler).prepare()
     if handler.request.method == "PUT":
         try:
-            keep_penalties_current(_course_of(handler))
+            follow_commits(_course_of(handler))
         except UserError as error:  # the TA's mark must be saved all the same
             handler.log.error("Late penalties were not updated. %s", error)
 

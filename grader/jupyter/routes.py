@@ -14,6 +14,7 @@ from nbgrader.exchange import ExchangeError
 from nbgrader.exchange.default import ExchangeCollect, ExchangeReleaseFeedback
 
 from grader.course.settings import CONFIG_FILE, Course
+from grader.gradebook.submitters import submitters
 from grader.util.errors import UserError
 
 _PLACES = ["root", "directory_structure"]
@@ -69,7 +70,7 @@ def _run(step: Any, failure: type[Exception], command: str, *options: str) -> No
         for lab in _matching(course.labs(), step.coursedir.assignment_id, "lab"):
             arguments = [command, *options]
             if command in ("grade", "feedback") and step.coursedir.student_id not in ("*", ""):
-                students = _matching(course.submitters(lab), step.coursedir.student_id, "submission of")
+                students = _matching(submitters(course, lab), step.coursedir.student_id, "submission of")
                 arguments += [f"--student={student}" for student in students]
             _call(step, folder, [*arguments, "--", lab])
     except UserError as error:

@@ -7,7 +7,7 @@ from datetime import datetime
 from pathlib import PurePosixPath
 
 from grader.gradebook.people import LOGIN, Person
-from grader.lms.downloads import NO_TIME, Attempt, Context, Download
+from grader.lms.downloads import Attempt, Context, Download
 from grader.util.archives import Entry
 from grader.util.errors import UserError
 from grader.util.times import parse_time
@@ -34,7 +34,7 @@ def read_download(entries: list[Entry], context: Context) -> Download:
             try:
                 attempt.time = _time(key[1], receipts.get(key, ""), context)
             except UserError as error:
-                attempt.doubt = NO_TIME
+                attempt.time_unknown = True
                 download.notes.append(f"{entry.path}: {error}" if context.zone else _NO_ZONE)
         if found["file"]:
             download.add(attempts[key], found["file"], entry)

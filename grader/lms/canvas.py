@@ -17,7 +17,6 @@ FILE_NAME = re.compile(
     r"|(?P<name>.*?)(?P<late>_(?:LATE|late))?_(?P<user>\d+))_)"
     r"(?:(?P<attachment>\d{1,18})_(?P<file>.+)|(?P<page>(?:text|link)\.html))"
 )
-_LATE = "Canvas marked this late, but does not say by how much."
 _ASSIGNMENT = re.compile(r"(?P<title>.*)\(\d+\)\s*", re.DOTALL)
 
 
@@ -40,7 +39,7 @@ def read_download(entries: list[Entry], context: Context) -> Download:
             attempt = next((attempt for attempt in attempts if name not in attempt.files), None)
             if attempt is None:
                 order = int(found["attachment"] or 0)
-                attempt = Attempt(person, order=order, doubt=_LATE if late else "", marked_late=late)
+                attempt = Attempt(person, order=order, time_unknown=late, marked_late=late)
                 attempt.prefix = f"{found['prefix']}{order}_"
                 attempts.append(attempt)
             download.add(attempt, name, entry)

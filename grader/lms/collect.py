@@ -3,16 +3,17 @@
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass
-from datetime import timedelta, tzinfo
+from datetime import tzinfo
 from pathlib import Path
 
+from grader.course.late_policy import course_zone
 from grader.course.locks import lab_lock
 from grader.course.settings import Course
-from grader.gradebook.database import open_gradebook
-from grader.gradebook.extensions import sync_extensions
-from grader.gradebook.penalties import course_zone, due_date, refresh_penalties
+from grader.gradebook.database import open_gradebook, transaction
+from grader.gradebook.lateness import DueDates, forget_settlements
 from grader.gradebook.people import Person
 from grader.gradebook.students import Students
+from grader.gradebook.sync import update_copies
 from grader.lms.downloads import Attempt, Context
 from grader.lms.exchange import read_exchange
 from grader.lms.filing import Change, Filer
@@ -53,8 +54,7 @@ def collect(course: Course, lab: Lab, path: Path | None, options: Options) -> Co
         open_gradebook(course) as gradebook,
     ):
         session = gradebook.db()
-        due = due_date(session, lab.name)
-        if options.before_due and due is None:
+        if options.before_due and DueDates(course, session.connection(), lab.name).due is None:
             raise UserError(f"--before-due needs a due date. Set it with: grader due {lab.name} TIME.")
         attempts: dict[Person, list[Attempt]] = defaultdict(list)
         for attempt in download.attempts:
@@ -64,21 +64,24 @@ def collect(course: Course, lab: Lab, path: Path | None, options: Options) -> Co
         known = set(students.known)
         ids = students.enrol(list(attempts), overwrite=False)
         download.notes += _newcomers(students, ids, known)
-        extensions = sync_extensions(session, lab.name, due)
+        dates = DueDates(course, session.connection(), lab.name)
         # Ids are saved before any folder is named after them, so that a rerun finds the same folders.
         session.commit()
 
         before_due = options.before_due or course.config.ExchangeCollect.get("before_duedate", False)
-        filer = Filer(course, lab.name, download, force=options.replace)
+        filer = Filer(dates, download, force=options.replace)
         changes = {}
         for person, student in progress(ids.items(), "Collecting", len(ids)):
-            cutoff = due + extensions.get(student, timedelta()) if due and before_due else None
+            cutoff = dates.due_for(student) if before_due else None
             try:
                 if change := filer.file(student, attempts[person], cutoff):
                     changes[student] = change
             except UserError as error:  # one student's trouble does not stop the class
                 download.unplaced.append((f"The work of {students.describe(student)}", str(error)))
-        refresh_penalties(course, gradebook, lab.name)
+        with transaction(gradebook) as connection:
+            for student in filer.lapsed:
+                forget_settlements(connection, lab.name, student)
+            update_copies(course, connection, lab.name)
     return Collected(download.source, changes, sorted(download.unplaced), list(dict.fromkeys(download.notes)))
 
 

@@ -8,8 +8,6 @@ from pathlib import Path, PurePosixPath
 from grader.gradebook.people import Person
 from grader.util.archives import Entry
 
-NO_TIME = "The time when this was handed in is not known."
-
 
 @dataclass(frozen=True)
 class Context:
@@ -25,7 +23,7 @@ class Attempt:
     files: dict[PurePosixPath, Entry] = field(default_factory=dict)
     time: datetime | None = None  # naive UTC
     order: int = 0  # these four are described at `Receipt`
-    doubt: str = ""
+    time_unknown: bool = False
     marked_late: bool = False
     prefix: str = ""
     cover: dict[PurePosixPath, Entry] = field(default_factory=dict)  # the LMS's own files, which may change

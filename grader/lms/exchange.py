@@ -6,10 +6,9 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
-from grader.course.receipts import TIMESTAMP_FILE
 from grader.course.settings import CONFIG_FILE, Course
+from grader.course.timestamps import TIMESTAMP_FILE, parse_timestamp
 from grader.exchange import exchange_root
-from grader.gradebook.penalties import parse_timestamp
 from grader.gradebook.people import LOGIN, Person
 from grader.lms.downloads import Attempt, Download
 from grader.lms.filing import MAX_ATTEMPT_FILES

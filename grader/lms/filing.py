@@ -9,10 +9,11 @@ from datetime import datetime
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
-from grader.course.receipts import RECEIPT_FILE, TIMESTAMP_FILE, Receipt, read_receipt, write_timestamp
+from grader.course.receipts import RECEIPT_FILE, DamagedReceipt, Receipt, read_receipt
 from grader.course.settings import Course
-from grader.gradebook.penalties import read_timestamp
-from grader.lms.downloads import NO_TIME, Attempt, Download
+from grader.course.timestamps import TIMESTAMP_FILE, read_timestamp, write_timestamp
+from grader.gradebook.lateness import DueDates, late_by
+from grader.lms.downloads import Attempt, Download
 from grader.util.archives import Entry, folder_entries, refuse_oversize
 from grader.util.digests import digest
 from grader.util.errors import UserError
@@ -37,6 +38,7 @@ class _Version:
     time: datetime | None
     has_notebook: bool
     attempt: Attempt | None = None  # None for the one that is in submitted/
+    settled_at: int | None = None  # if staff have settled its time, the `order` that it had then
 
     @property
     def folder_name(self) -> str:
@@ -50,9 +52,11 @@ def attempts_folder(course: Course, lab_name: str, student: str) -> Path:
 class Filer:
     """The caller holds the lab's lock. A folder is built aside and then renamed, so a crash halves none."""
 
-    def __init__(self, course: Course, lab_name: str, download: Download, force: bool) -> None:
-        self._course, self._lab_name, self._download, self._force = course, lab_name, download, force
-        self._staging = course.root / "attempts" / ".partial" / lab_name
+    def __init__(self, dates: DueDates, download: Download, force: bool) -> None:
+        self._dates, self._download, self._force = dates, download, force
+        self._course, self._lab_name = dates.course, dates.lab_name
+        self._staging = self._course.root / "attempts" / ".partial" / self._lab_name
+        self.lapsed: set[str] = set()  # whose settled lateness was about an attempt that no longer counts
 
     def file(self, student: str, attempts: list[Attempt], cutoff: datetime | None) -> Change | None:
         """With `cutoff`, an attempt made by then beats any later one. None if nothing could be read."""
@@ -69,12 +73,17 @@ class Filer:
         best = offered[-1]
         folder = self._course.folder("submitted", self._lab_name, student)
         kept = attempts_folder(self._course, self._lab_name, student)
-        current = self._current(folder)
+        current = self._current(student, folder)
         if current is None:
             change = Change.NEW
         elif current.receipt.digest == best.receipt.digest:
             stands = _comes_too_late(best, current, cutoff) and not self._force
-            change = Change.UNCHANGED if stands else _update_details(folder, current, best, self._force)
+            change = Change.UNCHANGED
+            if self._force or not (stands or _adds_nothing(best, current)):
+                change = _update_details(folder, current, best)
+                self.lapsed |= {student} if current.settled_at is not None else set()
+            elif not current.receipt.source and current.settled_at is not None:  # its receipt was lost
+                best.receipt.write(folder)
         elif self._force or _supersedes(best, current, cutoff, _is_kept(kept, best)):
             change = Change.REPLACED
         else:
@@ -89,6 +98,7 @@ class Filer:
                 _move(folder, _unused(kept / current.folder_name))
             _move(self._staging, folder)
             current = best
+            self.lapsed.add(student)
         for version in offered:
             if current and version.receipt.digest != current.receipt.digest and not _is_kept(kept, version):
                 self._stage(version)
@@ -115,23 +125,29 @@ class Filer:
             names = [str(entry.path) for entry in files.values()]
             download.unplaced += [(name, f"{attempt.person.label}: {error}") for name in names]
             return None
-        details = attempt.order, attempt.doubt, attempt.marked_late, attempt.prefix
+        details = attempt.order, attempt.time_unknown, attempt.marked_late, attempt.prefix
         return _Version(
             Receipt(download.source, content, *details), attempt.time, _has_notebook(files), attempt
         )
 
-    def _current(self, folder: Path) -> _Version | None:
+    def _current(self, student: str, folder: Path) -> _Version | None:
         if not folder.is_dir():
             return None
         entries = folder_entries(folder, 100 * MAX_ATTEMPT_FILES)
         files = {entry.path: entry for entry in entries if not entry.problem and str(entry.path) not in _OURS}
         # A receipt describes the files as handed in, so that a TA's repair survives collecting again.
-        receipt = read_receipt(folder) or Receipt("", _digest(files.items()))
+        try:
+            receipt = read_receipt(folder)
+        except DamagedReceipt:
+            receipt = None
+        receipt = receipt or Receipt("", _digest(files.items()))
         try:
             time = read_timestamp(folder / TIMESTAMP_FILE, self._course)
         except UserError:
             time = None  # the download's time takes its place
-        return _Version(receipt, time, _has_notebook(files))
+        return _Version(
+            receipt, time, _has_notebook(files), settled_at=self._dates.settled_upload(student, receipt)
+        )
 
     def _stage(self, version: _Version) -> None:
         assert version.attempt
@@ -149,18 +165,18 @@ class Filer:
 
 
 def _merit(version: _Version, cutoff: datetime | None) -> tuple[bool, bool]:
-    late = version.time > cutoff if version.time and cutoff else version.receipt.marked_late
+    late = late_by(version.time, cutoff) if version.time and cutoff else version.receipt.marked_late
     return version.has_notebook, cutoff is not None and not late
 
 
 def _comes_too_late(new: _Version, current: _Version, cutoff: datetime | None) -> bool:
     """Whether `new` is late, and `current` is known to have been on time."""
-    return not current.receipt.doubt and _merit(new, cutoff)[1] < _merit(current, cutoff)[1]
+    return not current.receipt.time_unknown and _merit(new, cutoff)[1] < _merit(current, cutoff)[1]
 
 
 def _age(version: _Version, rivals: list[_Version]) -> tuple[datetime, int]:
     """Times are compared only where all are known, and none was put in by a TA."""
-    timed = all(rival.time and not rival.receipt.settled for rival in rivals)
+    timed = all(rival.time and rival.settled_at is None for rival in rivals)
     return version.time if timed and version.time else datetime.min, version.receipt.order
 
 
@@ -175,14 +191,17 @@ def _supersedes(new: _Version, current: _Version, cutoff: datetime | None, seen_
     return not seen_before
 
 
-def _update_details(folder: Path, current: _Version, new: _Version, force: bool) -> Change:
+def _adds_nothing(new: _Version, current: _Version) -> bool:
+    """Whether what is known of these same files outranks what `new` says of their time."""
+    if current.receipt.marked_late and new.receipt.time_unknown and not new.receipt.marked_late:
+        return True
+    if current.settled_at is not None:
+        return new.receipt.order <= current.settled_at
+    return not new.time and bool(current.time or new.receipt.order < current.receipt.order)
+
+
+def _update_details(folder: Path, current: _Version, new: _Version) -> Change:
     """The same files again, perhaps with a time that was not known before."""
-    old = current.receipt
-    decided = old.settled and new.receipt.order <= old.order
-    has_less_detail = not new.time and not old.settled and (current.time or new.receipt.order < old.order)
-    has_less_detail = has_less_detail or (old.marked_late and new.receipt.doubt == NO_TIME)
-    if (decided or has_less_detail) and not force:
-        return Change.UNCHANGED
     if new.time and new.time != current.time:
         write_timestamp(folder, new.time)
     elif current.time and not new.time:

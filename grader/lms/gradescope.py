@@ -10,7 +10,7 @@ from typing import Any
 import yaml
 
 from grader.gradebook.people import EMAIL, NUMBER, Person
-from grader.lms.downloads import NO_TIME, Attempt, Context, Download
+from grader.lms.downloads import Attempt, Context, Download
 from grader.util.archives import Entry, refuse_oversize
 from grader.util.errors import UserError
 from grader.util.times import parse_time
@@ -58,7 +58,7 @@ def read_download(entries: list[Entry], context: Context) -> Download:
                 text = created.get("utc", "") if isinstance(created, dict) else created
                 attempt.time = parse_time(str(text), context.zone, unzoned=UTC)
             except UserError as error:
-                attempt.doubt = NO_TIME
+                attempt.time_unknown = True
                 download.notes.append(f"{_METADATA}, {folder}: {error}")
             for name, entry in folders[folder]:
                 download.add(attempt, name, entry)

@@ -11,6 +11,7 @@ from sqlalchemy.orm import Session
 from grader.course.locks import lab_lock
 from grader.course.settings import Course
 from grader.gradebook.extensions import transfer_extensions
+from grader.gradebook.lateness import transfer_settlements
 from grader.gradebook.people import Person
 from grader.gradebook.students import Students
 from grader.lms.filing import attempts_folder
@@ -34,7 +35,8 @@ def merge_doubles(
             continue
         for kept, dropped in (holders, reversed(holders)):
             if _move_work(course, session, kept, dropped, labs, locked_lab):
-                transfer_extensions(session, dropped, kept)
+                transfer_extensions(session.connection(), dropped, kept)
+                transfer_settlements(session.connection(), dropped, kept)
                 students.absorb(kept, dropped)
                 session.commit()
                 merged.update(holders)

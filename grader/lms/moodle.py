@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from grader.gradebook.people import EMAIL, ROSTER, Person, lab_kind
-from grader.lms.downloads import NO_TIME, Attempt, Context, Download
+from grader.lms.downloads import Attempt, Context, Download
 from grader.lms.sheets import FULL, Row, Sheet, read_sheet
 from grader.util.archives import Entry
 from grader.util.errors import UserError
@@ -13,7 +13,6 @@ from grader.util.times import parse_time
 
 PART_NAME = re.compile(r"(?P<name>.*?)_(?P<participant>\d+)_assignsubmission_[a-z]+_?(?P<file>.*)")
 _PARTICIPANT = re.compile(r"\D+(\d+)\s*")
-_LATE = "Moodle marked this late, but its time is not known."
 
 
 def read_download(entries: list[Entry], context: Context) -> Download:
@@ -32,7 +31,7 @@ def read_download(entries: list[Entry], context: Context) -> Download:
             person = Person.named(found["name"], {lab_kind(context.lab_name): participant})
             # Moodle before 4.1 needs the last underscore, and later ones accept it.
             prefix = f"{found['name']}_{participant}_assignsubmission_file_/"
-            attempts[participant] = Attempt(person, doubt=NO_TIME, prefix=prefix)
+            attempts[participant] = Attempt(person, time_unknown=True, prefix=prefix)
         download.add(attempts[participant], PurePosixPath(found["file"], *parts[depth + 1 :]), entry)
     download.attempts = list(attempts.values())
     people = [attempt.person for attempt in download.attempts]
@@ -107,11 +106,11 @@ def _add_worksheet(download: Download, attempts: dict[str, Attempt], sheet: Shee
         attempt.person = person if person.name else replace(attempt.person, keys=person.keys)
         status = "" if status_at is None else row.cells[status_at]
         if re.search(r"\blate\b", status):
-            attempt.marked_late, attempt.doubt = True, _LATE
+            attempt.marked_late = True
         if status.startswith("Draft"):
             download.notes.append(f"{person.label} left a draft and did not submit it. It was collected.")
         if time_at is not None:
             try:
-                attempt.time, attempt.doubt = parse_time(row.cells[time_at], context.zone), ""
+                attempt.time, attempt.time_unknown = parse_time(row.cells[time_at], context.zone), False
             except UserError as error:
                 download.notes.append(str(sheet.refusal(row, str(error))))

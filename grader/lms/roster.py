@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy.orm import Session
-
 from grader.course.settings import Course
+from grader.gradebook.database import open_gradebook
 from grader.gradebook.people import KINDS, LOGIN, NUMBER, ROSTER, Person, name_words, plain_key
 from grader.gradebook.students import Students
+from grader.gradebook.submitters import submitters
 from grader.lms import canvas
 from grader.lms.merging import merge_doubles
 from grader.lms.sheets import FULL, Row, Sheet, read_sheet
@@ -25,20 +25,21 @@ class Enrolment:
     notes: list[str]
 
 
-def add_roster(course: Course, session: Session, path: Path) -> Enrolment:
+def add_roster(course: Course, path: Path) -> Enrolment:
     people, notes = read_roster(path)
-    students = Students(session)
-    notes += merge_doubles(course, session, students, people)
-    before = students.known
-    listed = set(students.enrol(people, overwrite=True).values())
-    session.commit()
+    with open_gradebook(course) as gradebook:
+        session = gradebook.db()
+        students = Students(session)
+        notes += merge_doubles(course, session, students, people)
+        before = students.known
+        listed = set(students.enrol(people, overwrite=True).values())
+        session.commit()
     changed = [s for s in listed & before.keys() if vars(before[s]) != vars(students.known[s])]
     return Enrolment(sorted(listed - before.keys()), sorted(changed), sorted(before.keys() - listed), notes)
 
 
 def missing(course: Course, students: Students, lab_name: str) -> list[str]:
-    excluded = course.directory.student_id_exclude.split(",")
-    return sorted(students.known.keys() - {*course.submitters(lab_name), *excluded})
+    return sorted(students.known.keys() - {*submitters(course, lab_name), *course.excluded})
 
 
 def read_roster(path: Path) -> tuple[list[Person], list[str]]:

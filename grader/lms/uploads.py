@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from grader.course.settings import PRACTICE_PREFIX
 from grader.gradebook.export import attention, number
 from grader.gradebook.people import Person, is_lab_kind
 from grader.gradebook.status import Standing
@@ -61,7 +60,7 @@ def moodle_form(path: Path, lab_name: str, title: str | None) -> Form:
 def fill(form: Form, lab: Lab, standings: list[Standing], students: Students, scale: bool | None) -> Upload:
     """Only finished scores are written; every other cell stays as it was."""
     factor = _factor(form, lab, scale)
-    unlisted = {each.student: each for each in standings if not each.student.startswith(PRACTICE_PREFIX)}
+    unlisted = {each.student: each for each in standings if not each.is_practice}
     matched = students.match([person for _, person in form.people])
     scores, left_out = {}, []
     for row, person in form.people:

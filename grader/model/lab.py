@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +69,11 @@ class Lab:
     def graded(self) -> Iterator[tuple[Notebook, Cell]]:
         for notebook in self.notebooks:
             yield from ((notebook, cell) for cell in notebook.cells if cell.points is not None)
+
+    @cached_property
+    def keys(self) -> set[tuple[str, str]]:
+        """The notebook and grade_id of each cell that has one."""
+        return {(each.name, cell.grade_id) for each in self.notebooks for cell in each.cells if cell.grade_id}
 
     @property
     def max_score(self) -> float:

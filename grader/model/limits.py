@@ -1,6 +1,7 @@
 """What one submission may use."""
 
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 MB = 1 << 20
 
@@ -14,3 +15,14 @@ class Limits:
     disk_mb: int = 512
     text_kb: int = 100  # printed text kept per cell
     output_mb: int = 20  # all output kept per notebook, figures included
+
+
+class Stop(StrEnum):
+    """What cut a cell or a call short."""
+
+    TIME = auto()
+    NOTEBOOK_TIME = auto()
+    MEMORY = auto()
+    PROCESSES = auto()
+    DISK = auto()
+    CRASH = auto()

@@ -34,6 +34,7 @@ class NoteKind(StrEnum):
     OWN_PATH = auto()
     NETWORK = auto()
     ACCESS_DENIED = auto()
+    OTHER = auto()  # stored before notes had kinds, and no reason for review
     # Worked out whenever a status is asked for, and never stored
     NOT_GRADED = auto()
     FLAGGED = auto()

@@ -1,7 +1,8 @@
 """What a check decided, and where a student stands."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
+from typing import Any
 
 
 class Outcome(StrEnum):
@@ -21,6 +22,10 @@ class Verdict:
     mistake: str = ""
     hint: str = ""
     detail: str = ""
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Verdict":
+        return replace(cls(**fields), outcome=Outcome(fields["outcome"]))
 
     def score(self, points: float) -> float | None:
         """None where nothing was decided: that is neither points nor a zero."""

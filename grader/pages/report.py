@@ -8,6 +8,7 @@ from pathlib import Path
 from grader.course.master import load_lab
 from grader.course.settings import Course
 from grader.gradebook.status import Standing, standings
+from grader.gradebook.sync import sync_nbgrader
 from grader.model.lab import Cell, Lab
 from grader.model.results import CellKey
 from grader.model.verdicts import Status
@@ -53,7 +54,8 @@ class Item:
 
 def write_report(course: Course, lab_name: str) -> Path:
     lab = load_lab(course, lab_name)
-    everyone = [standing.without_doubts() for standing in standings(course, lab)]
+    sync_nbgrader(course, lab.name)
+    everyone = [standing.without_scores_in_doubt() for standing in standings(course, lab)]
     statuses = Counter(standing.status for standing in everyone)
     page = render(
         "report.html",
@@ -79,7 +81,7 @@ def _distributions(lab: Lab, everyone: list[Standing]) -> list[Distribution]:
     final = [standing.score for standing in everyone if standing.finished and standing.score is not None]
     checked = []
     for standing in everyone:
-        scores = [mark.score for mark in standing.marks if mark.cell.is_automatic]
+        scores = [scored.score for scored in standing.cells if scored.cell.is_automatic]
         if scores and None not in scores:
             checked.append(sum(score or 0 for score in scores))
     # The first to be finished are those who answered least, so a few final scores would mislead.
@@ -95,14 +97,14 @@ def item_statistics(lab: Lab, everyone: list[Standing]) -> list[Item]:
     pairs: dict[CellKey, list[tuple[float, float | None]]] = defaultdict(list)
     for standing in everyone:
         earned, possible = _marked(standing)
-        for mark in standing.marks:
-            if mark.score is not None and mark.cell.points:
-                others = possible - mark.cell.points
-                rest = round((earned - mark.score) / others, 9) if others > 1e-9 else None
-                pairs[mark.notebook, mark.cell.grade_id].append((mark.score / mark.cell.points, rest))
-    marks = [((mark.notebook, mark.cell.grade_id), mark) for standing in everyone for mark in standing.marks]
-    waiting = {key for key, mark in marks if mark.score is None and not mark.cell.is_automatic}
-    unmarked = waiting - {key for key, mark in marks if mark.by_hand}
+        for scored in standing.cells:
+            if scored.score is not None and scored.cell.points:
+                others = possible - scored.cell.points
+                rest = round((earned - scored.score) / others, 9) if others > 1e-9 else None
+                pairs[scored.key].append((scored.score / scored.cell.points, rest))
+    cells = [(scored.key, scored) for standing in everyone for scored in standing.cells]
+    waiting = {key for key, scored in cells if scored.score is None and not scored.cell.is_automatic}
+    unmarked = waiting - {key for key, scored in cells if scored.by_hand}
     items = []
     for notebook, cell in lab.graded():
         key = notebook.name, cell.grade_id
@@ -123,8 +125,8 @@ def _correlation(pairs: list[tuple[float, float | None]]) -> float | None:
 
 def _marked(standing: Standing) -> tuple[float, float]:
     """The points earned and possible on the questions that have a score."""
-    marks = [mark for mark in standing.marks if mark.score is not None]
-    return sum(mark.score or 0 for mark in marks), sum(mark.cell.points or 0 for mark in marks)
+    cells = [scored for scored in standing.cells if scored.score is not None]
+    return sum(scored.score or 0 for scored in cells), sum(scored.cell.points or 0 for scored in cells)
 
 
 def _share(standing: Standing) -> float | None:
@@ -140,9 +142,9 @@ def _is_low(standing: Standing) -> bool:
 def _mistakes(everyone: list[Standing]) -> list[tuple[tuple[str, CellKey], list[Standing]]]:
     made = defaultdict(list)
     for standing in everyone:
-        for mark in standing.marks:
-            if mark.verdict and mark.verdict.mistake:
-                made[mark.verdict.mistake, (mark.notebook, mark.cell.grade_id)].append(standing)
+        for scored in standing.cells:
+            if scored.verdict and scored.verdict.mistake:
+                made[scored.verdict.mistake, scored.key].append(standing)
     return sorted(made.items(), key=lambda entry: (-len(entry[1]), entry[0]))
 
 

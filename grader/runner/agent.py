@@ -7,7 +7,6 @@ import signal
 import socket
 import sys
 from pathlib import Path
-from typing import Any
 
 import psutil
 
@@ -17,7 +16,8 @@ from grader.runner.confinement import Confinement
 from grader.runner.plan import Plan
 from grader.runner.scratch import move_into
 from grader.runner.shell import ZMQInteractiveShell
-from grader.values.calls import Answerer
+from grader.values.calls import CallServer
+from grader.values.messages import Reply, Request, RunCell, Start, from_plain, to_plain
 
 _OPEN_FILES = 1024
 
@@ -56,25 +56,24 @@ def serve(shell: ZMQInteractiveShell, channel: socket.socket) -> None:
     os.register_at_fork(after_in_child=channel.close)
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
-    answerer = Answerer(shell.user_ns)
+    server = CallServer(shell.user_ns)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    greeting = wire.receive(channel)
-    seeding.seed(greeting["seed"])
-    drawing.enabled = greeting["figures"]
-    wire.send(channel, {"ready": True})
+    start = from_plain(wire.receive(channel), Start)
+    seeding.seed(start.seed)
+    drawing.enabled = start.figures
+    wire.send(channel, to_plain(Reply()))
     while True:
-        request = wire.receive(channel)
+        request = from_plain(wire.receive(channel), Request)
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        reply: dict[str, Any]
-        if request["op"] == "run":
-            reply = shell.execute(request["source"], request["count"], request["secret"], loop)
+        if isinstance(request, RunCell):
+            reply = shell.execute(request.source, request.number, request.is_test, loop)
         else:
-            reply = answerer.answer(request)
+            reply = server.answer(request)
             _discard_what_the_call_showed(shell)
         signal.signal(signal.SIGINT, signal.SIG_IGN)
         if os.getpid() != me:  # the cell forked, and this is the copy
             return
-        wire.send(channel, reply)
+        wire.send(channel, to_plain(reply))
 
 
 def _discard_what_the_call_showed(shell: ZMQInteractiveShell) -> None:

@@ -6,14 +6,16 @@ import signal
 import socket
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
+from grader.model.limits import Stop
 from grader.runner import wire
 from grader.runner.host import RunnerError, WarmProcess
 from grader.runner.usage import Meter, folder_bytes
-from grader.values import BadMessage, decode
+from grader.values import BadMessage
 from grader.values.codec import MAX_BYTES
+from grader.values.messages import Reply, Request, Start, pack, unpack
 
 _TICK = 0.05  # seconds between looks at the family's usage
 _DISK_EVERY = 4  # ticks
@@ -23,11 +25,14 @@ _START_SECONDS = 300
 
 
 class Died(Exception):
-    """The process is gone. The argument names the cause: time, memory, processes, disk or crash."""
+    """The process is gone."""
+
+    def __init__(self, cause: Stop) -> None:
+        self.cause = cause
 
 
 class Child:
-    def __init__(self, warm: WarmProcess, scratch: Path, greeting: dict[str, Any]) -> None:
+    def __init__(self, warm: WarmProcess, scratch: Path, start: Start) -> None:
         self.warm, self.limits = warm, warm.plan.limits
         self.pid = 0
         self.meter: Meter | None = None
@@ -44,7 +49,7 @@ class Child:
                 warm.fork([their_watch.fileno(), their_channel.fileno(), their_out, their_err])
             self.pid = wire.receive(self.watch)
             self.channel.setblocking(False)
-            self.ask(greeting, _START_SECONDS)
+            self.ask(start, _START_SECONDS)
             self.meter = Meter(self.pid, scratch, self.limits, folder_bytes(scratch))
         except BaseException as error:
             said = self.printed()["stderr"]
@@ -53,9 +58,9 @@ class Child:
                 raise RunnerError(f"a notebook's process did not start: {said or repr(error)}") from error
             raise
 
-    def ask(self, request: dict[str, Any], seconds: float) -> tuple[dict[str, Any], bool]:
-        """The reply, and whether the request had to be interrupted to get it."""
-        outgoing, incoming = memoryview(wire.frame(request)), bytearray()
+    def ask(self, request: Start | Request, seconds: float) -> Reply:
+        """The reply says that it was stopped if the request had to be interrupted to get it."""
+        outgoing, incoming = memoryview(wire.frame(pack(request))), bytearray()
         started = time.monotonic()
         deadline, next_look, looks, interrupted = started + seconds, started + _TICK, 0, False
         while (reply := _complete(incoming)) is None:
@@ -71,7 +76,7 @@ class Child:
                 next_look = time.monotonic() + _TICK
             if now > deadline:
                 if interrupted:
-                    raise Died("time")
+                    raise Died(Stop.TIME)
                 with suppress(ProcessLookupError):
                     os.killpg(self.pid, signal.SIGINT)
                 deadline, interrupted = now + _GRACE, True
@@ -80,12 +85,12 @@ class Child:
             self._enforce(thorough=True)
         # A runaway cell that keeps what it gathered would leave too little for the cells after it.
         if (
-            (interrupted or reply.get("error") == "MemoryError")
+            (interrupted or (reply.error and reply.error.name == "MemoryError"))
             and self.meter
             and self.meter.is_short_of_memory()
         ):
-            raise Died("time" if interrupted else "memory")
-        return reply, interrupted
+            raise Died(Stop.TIME if interrupted else Stop.MEMORY)
+        return replace(reply, stopped=Stop.TIME if interrupted else None)
 
     def _listen(self, incoming: bytearray) -> None:
         for source, event in self.poller.poll(_TICK * 1000):
@@ -113,7 +118,7 @@ class Child:
 
     def _lost(self) -> Exception:
         if self._end() and not self.warm.closed:
-            return Died("crash")
+            return Died(Stop.CRASH)
         return RunnerError("the warm process ended while a notebook ran")
 
     def _end(self) -> bool:
@@ -146,19 +151,16 @@ class Child:
             os.close(console)
 
 
-def _complete(incoming: bytearray) -> dict[str, Any] | None:
+def _complete(incoming: bytearray) -> Reply | None:
     """The reply, once all of it has arrived. Anything but one well-formed reply counts as a crash."""
     if len(incoming) < wire.LENGTH.size:
         return None
     (length,) = wire.LENGTH.unpack_from(incoming)
     if length > MAX_BYTES:
-        raise Died("crash")
+        raise Died(Stop.CRASH)
     if len(incoming) < wire.LENGTH.size + length:
         return None
     try:
-        reply = decode(bytes(memoryview(incoming)[wire.LENGTH.size :]))
+        return unpack(bytes(memoryview(incoming)[wire.LENGTH.size :]), Reply)
     except BadMessage:
-        raise Died("crash") from None
-    if not isinstance(reply, dict) or not isinstance(reply.get("error"), str | None):
-        raise Died("crash")
-    return reply
+        raise Died(Stop.CRASH) from None

@@ -11,12 +11,12 @@ import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from grader.model.limits import MB
 from grader.runner import samplers, wire
 from grader.runner.plan import Plan
 from grader.runner.scratch import OPENING_FOLDER, Files, fill_folder, remove_tree
+from grader.values.messages import Reply, from_plain
 
 # Settings that libraries need in order to load. Nothing else of the TA's environment is passed on.
 _INHERITED = "TZ LD_LIBRARY_PATH CONDA_PREFIX NLTK_DATA OPENBLAS_CORETYPE OPENBLAS_L2_SIZE"
@@ -84,16 +84,16 @@ class WarmProcess:
             self._relaunch()
         while not self.ready:
             try:
-                greeting = wire.receive(self.control)
+                report = wire.receive(self.control)
             except EOFError:
                 log = (self.folder / "log").read_text(errors="replace")
                 raise RunnerError(f"the warm process did not start: {log[-2000:]}") from None
-            self.ready = "ready" in greeting
+            self.ready = "ready" in report
             if self.ready:
-                self.opening_replies = greeting["ready"]
+                self.opening_replies = [from_plain(each, Reply) for each in report["ready"]]
                 return
             # Leave to each child what could not be done before the fork.
-            modules = [module for module in self.plan.modules if module != greeting.get("module")]
+            modules = [module for module in self.plan.modules if module != report.get("module")]
             self.plan = replace(self.plan, modules=modules, opening=[])
             self._relaunch()
 
@@ -102,7 +102,7 @@ class WarmProcess:
         self.process.wait()
         self._launch()
 
-    def opening(self) -> list[dict[str, Any]]:
+    def opening(self) -> list[Reply]:
         """The replies of the cells that every child starts with already run."""
         with self.lock:
             self._await_ready()

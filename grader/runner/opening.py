@@ -18,13 +18,14 @@ from grader.runner.plan import Plan
 from grader.runner.scratch import FOLDER_VARIABLES, OPENING_FOLDER, move_into
 from grader.runner.shell import ZMQInteractiveShell
 from grader.util.digests import digest
+from grader.values.messages import Reply
 
 
 class NotShareable(Exception):
     """The cells failed, or left files, threads, processes, open files or their folder's path behind."""
 
 
-def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> list[dict[str, Any]]:
+def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> list[Reply]:
     origin, folder = os.getcwd(), Path(OPENING_FOLDER).resolve()
     move_into(folder)
     sys.path.insert(0, "")
@@ -42,7 +43,7 @@ def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> list[dict[str, Any]]:
     os.environ.update(dict.fromkeys(FOLDER_VARIABLES, origin))
     tempfile.tempdir = None
     del folder
-    if not unchanged or any(reply["error"] for reply in replies) or _remembers(OPENING_FOLDER, shell.user_ns):
+    if not unchanged or any(reply.error for reply in replies) or _remembers(OPENING_FOLDER, shell.user_ns):
         raise NotShareable
     gc.freeze()
     return replies

@@ -8,8 +8,8 @@ import sys
 from typing import Any
 
 from grader.model.limits import MB, Limits
+from grader.values.messages import Output
 
-Output = dict[str, Any]
 CUT = "\n[The rest of this cell's output was over the limit and is left out.]\n"
 _MAX_OUTPUTS = 1000
 

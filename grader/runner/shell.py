@@ -19,7 +19,8 @@ from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
 from grader.runner.outputs import Outputs, Stream
-from grader.values.calls import number_of, subject_of
+from grader.values.calls import number_of
+from grader.values.messages import Raised, Reply
 
 _CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
 _MACHINERY = re.compile(r"/IPython/core/|/grader/runner/")
@@ -105,7 +106,7 @@ class ZMQInteractiveShell(InteractiveShell):
             {
                 "output_type": "error",
                 "ename": type(error).__name__,
-                "evalue": _text(error),
+                "evalue": Raised.of(error).text,
                 "traceback": ["Traceback (most recent call last):", *text.splitlines()],
             }
         )
@@ -123,15 +124,13 @@ class ZMQInteractiveShell(InteractiveShell):
 
     showindentationerror = showsyntaxerror
 
-    def execute(
-        self, source: str, count: int, secret: bool, loop: asyncio.AbstractEventLoop
-    ) -> dict[str, Any]:
-        """Run a cell. A `secret` one leaves its text in no history that a later cell could print."""
+    def execute(self, source: str, count: int, is_test: bool, loop: asyncio.AbstractEventLoop) -> Reply:
+        """Run a cell. A test leaves its text in no history that a later cell could print."""
         self.execution_count, self.shown_error = count, None
-        self.outputs.watched = f"<ipython-input-{count}-" if secret else ""
-        before = set(linecache.cache) if secret else set()
+        self.outputs.watched = f"<ipython-input-{count}-" if is_test else ""
+        before = set(linecache.cache) if is_test else set()
         # As in Jupyter, every cell runs inside the event loop.
-        task = loop.create_task(self._run(source, secret))
+        task = loop.create_task(self._run(source, is_test))
         error: BaseException | None
         try:
             result = loop.run_until_complete(task)
@@ -140,22 +139,24 @@ class ZMQInteractiveShell(InteractiveShell):
             task.cancel()
             self.showtraceback()
             error, value = escaped, None
-        if secret:
+        if is_test:
             for name in filter(_CELL_FILE.match, set(linecache.cache) - before):
                 del linecache.cache[name]
         if error is None and self.outputs.complained:
             error = AssertionError("the test wrote a complaint to stderr")
-        reply: dict[str, Any] = {"outputs": self.outputs.take(), "error": None, "number": None}
-        if error is not None:
-            return reply | _describe(error)
-        return reply | {"number": number_of(value)}
+        outputs = self.outputs.take()
+        return (
+            Reply(number_of(value), None, outputs)
+            if error is None
+            else Reply(None, _describe(error), outputs)
+        )
 
-    async def _run(self, source: str, secret: bool) -> ExecutionResult:
+    async def _run(self, source: str, is_test: bool) -> ExecutionResult:
         self.source = source
         python = self.transform_cell(source) if "await" in source or "async" in source else ""
         if not python or not self.should_run_async(source, transformed_cell=python):
-            return self.run_cell(source, store_history=not secret)
-        result = await self.run_cell_async(source, store_history=not secret, transformed_cell=python)
+            return self.run_cell(source, store_history=not is_test)
+        result = await self.run_cell_async(source, store_history=not is_test, transformed_cell=python)
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", result)
         return result
@@ -165,15 +166,8 @@ def _no_input(*_: Any, **__: Any) -> str:
     raise StdinNotImplementedError("input() cannot be answered while a notebook is graded")
 
 
-def _text(error: BaseException) -> str:
-    try:
-        return str(error)[:2000]
-    except Exception:
-        return ""
-
-
-def _describe(error: BaseException) -> dict[str, Any]:
-    """Enough for the judge to name the cause: the cell's own line, and the name or file that was missing."""
+def _describe(error: BaseException) -> Raised:
+    """With the line of the cell itself."""
     frames = traceback.extract_tb(error.__traceback__)
     line = next((frame.lineno for frame in frames if _CELL_FILE.match(frame.filename)), None)
-    return {"error": type(error).__name__, "text": _text(error), "line": line, "subject": subject_of(error)}
+    return Raised.of(error, line)

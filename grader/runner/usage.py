@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from grader.model.limits import MB, Limits
+from grader.model.limits import MB, Limits, Stop
 
 _BLOCK = 4096  # what even an empty file or folder is charged
 
@@ -22,11 +22,11 @@ class Meter:
     def is_short_of_memory(self) -> bool:
         return _memory_of(self.group)[1] - self.allocated_at_start > self.limits.memory_mb * MB / 2
 
-    def exceeded(self, thorough: bool) -> str:
-        """The name of a limit that the family is over, if any. Disk is measured only when `thorough`."""
+    def exceeded(self, thorough: bool) -> Stop | None:
+        """A limit that the family is over, if any. Disk is measured only when `thorough`."""
         family = [pid for pid in psutil.pids() if _group_of(pid) == self.group]
         if len(family) > self.limits.processes:
-            return "processes"
+            return Stop.PROCESSES
         processes, threads, resident = [], 0, 0
         for pid in family:
             with suppress(psutil.Error):
@@ -35,12 +35,12 @@ class Meter:
                 resident += process.memory_info().rss
                 processes.append(process)
         if threads > self.limits.processes:
-            return "processes"
+            return Stop.PROCESSES
         if resident > self.max_memory and sum(map(_own_share, processes)) > self.max_memory:
-            return "memory"
+            return Stop.MEMORY
         if thorough and folder_bytes(self.scratch, self.max_disk) + _deleted_bytes(family) > self.max_disk:
-            return "disk"
-        return ""
+            return Stop.DISK
+        return None
 
 
 def _memory_of(pid: int) -> tuple[int, int]:

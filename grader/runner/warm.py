@@ -23,6 +23,7 @@ from grader.runner.opening import NotShareable, run_opening
 from grader.runner.plan import Plan
 from grader.runner.preload import StartsThreads, preload
 from grader.runner.scratch import remove_tree
+from grader.values.messages import to_plain
 
 _REAP_EVERY_MS = 100
 
@@ -153,7 +154,7 @@ def main(run_folder: str, fresh_child: str = "") -> None:
     try:
         server = _Server(control, Plan.from_message(wire.receive(control)))
         try:
-            wire.send(control, {"ready": server.opening})
+            wire.send(control, {"ready": list(map(to_plain, server.opening))})
             server.serve()
         finally:
             for pid in list(server.families):

@@ -9,17 +9,16 @@ from grader.values import decode, encode
 LENGTH = struct.Struct("<I")
 
 
-def frame(message: Any) -> bytes:
-    body = encode(message)
+def frame(body: bytes) -> bytes:
     return LENGTH.pack(len(body)) + body
 
 
-def send(channel: socket.socket, message: Any) -> None:
-    channel.sendall(frame(message))
+def send(channel: socket.socket, value: Any) -> None:
+    channel.sendall(frame(encode(value)))
 
 
 def receive(channel: socket.socket) -> Any:
-    """Wait for a message from a trusted peer. Raises EOFError once the peer has gone."""
+    """Wait for a plain value from a trusted peer. Raises EOFError once the peer has gone."""
     (length,) = LENGTH.unpack(_exactly(channel, LENGTH.size))
     return decode(_exactly(channel, length))
 

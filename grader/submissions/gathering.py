@@ -8,7 +8,8 @@ from datetime import datetime
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
-from grader.course.receipts import RECEIPT_FILE, TIMESTAMP_FILE
+from grader.course.receipts import RECEIPT_FILE
+from grader.course.timestamps import TIMESTAMP_FILE
 from grader.model.lab import Lab, Notebook
 from grader.model.notes import Note, NoteKind
 from grader.submissions.matching import Match, is_untouched
@@ -23,7 +24,6 @@ MAX_BYTES = 1 << 30
 MAX_FILES = 10_000
 MAX_NOTEBOOKS = 100
 REQUIREMENTS = "requirements.txt"
-SEVERAL_VERSIONS = "Several versions were handed in."
 _ZIP_DEPTH = 2
 _NOTEBOOK_NAME = re.compile(r"\.ipynb(?:\W{0,2}\d+\)?)?(?:\.(?:json|txt))?$", re.IGNORECASE)
 _PAPERWORK = (RECEIPT_FILE, TIMESTAMP_FILE, "submission_secret.txt", ".OTTER_LOG")
@@ -44,7 +44,7 @@ class _Upload:
 
 
 def _is_ignored(name: str, ignore: list[str]) -> bool:
-    return any(fnmatch(name, pattern) for pattern in (*ignore, *JUNK, *_PAPERWORK))
+    return any(fnmatch(name, pattern) for pattern in (*ignore, *_PAPERWORK))
 
 
 def _uploads(folder: Path, ignore: list[str]) -> list[_Upload]:
@@ -66,10 +66,10 @@ def _uploads(folder: Path, ignore: list[str]) -> list[_Upload]:
     return uploads
 
 
-def submission_digest(folder: Path, ignore: list[str]) -> str:
+def submission_digest(folder: Path, ignore: list[str], junk: tuple[str, ...] = JUNK) -> str:
     try:
         return digest(
-            [(str(each.path), file_digest(folder / each.path)) for each in _uploads(folder, ignore)]
+            [(str(each.path), file_digest(folder / each.path)) for each in _uploads(folder, [*ignore, *junk])]
         )
     except (Unreadable, OSError) as error:  # `gather` will report it
         return digest(str(error))
@@ -78,6 +78,7 @@ def submission_digest(folder: Path, ignore: list[str]) -> str:
 def gather(lab: Lab, student: str, folder: Path, ignore: list[str]) -> Submission:
     """Raises Unreadable unless some file is this lab's notebook."""
     problems: list[tuple[_Upload, str]] = []
+    ignore = [*ignore, *JUNK]
     handed_in = _uploads(folder, ignore)
     uploads = list(_unzipped(handed_in, lab, ignore, problems, [MAX_BYTES], _ZIP_DEPTH))
     candidates = [each for each in uploads if _NOTEBOOK_NAME.search(each.path.name)]
@@ -174,7 +175,7 @@ def _choose(
             notes.append(
                 Note(
                     NoteKind.SEVERAL_VERSIONS,
-                    f"{SEVERAL_VERSIONS} The newest is {real[-1].path}; also: {others}.",
+                    f"Several versions were handed in. The newest is {real[-1].path}; also: {others}.",
                     True,
                 )
             )

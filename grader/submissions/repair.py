@@ -1,9 +1,9 @@
 """Turn a matched notebook into the cells to run: the student's in order, and the master's restored."""
 
-import re
 from collections import defaultdict
 from dataclasses import dataclass
 
+from grader.analysis.imports import imports_in
 from grader.analysis.names import names_in
 from grader.model.lab import Cell, Notebook, Role
 from grader.model.notes import Note, NoteKind
@@ -13,7 +13,6 @@ from grader.submissions.notebooks import SubmittedCell
 from grader.submissions.placement import Step, place
 from grader.util.digests import digest
 
-_IMPORT = re.compile(r"^(?:import [\w., ]+|from [\w.]+ import [\w*, ]+)(?:#.*)?$", re.MULTILINE)
 _REPAIRS = {
     NoteKind.LABELS_LOST: "Cells had lost their nbgrader labels and were recognised by content and position",
     NoteKind.CELL_DUPLICATED: "Duplicated cells were read as one answer",
@@ -98,7 +97,8 @@ class _Repair:
         edited = not is_untouched(kept, cell)
         if edited:
             self.done[NoteKind.CELL_EDITED].append(cell.grade_id)
-            added = [line for line in _IMPORT.findall(kept.source) if line not in cell.released]
+            own = [each for each in imports_in(kept.source) if each not in imports_in(cell.released)]
+            added = [each.statement for each in own if each.is_top_level]
             if added and cell.role is Role.LOCKED and cell.kind == "code":
                 step.followers.append(Step("code", "\n".join(added)))
                 self.done[NoteKind.IMPORTS_KEPT].append(cell.grade_id)

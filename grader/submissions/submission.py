@@ -50,6 +50,7 @@ class Submission:
                 raise Unreadable(another_lab(name, lab))
             fixed = repaired[notebook] = repair(match)
             fixed.steps = [step for step in fixed.steps if not (step.cell and step.cell.grade_id in skip)]
+            which = notebook.name if len(lab.notebooks) > 1 else ""
             answers = {cell for cell in notebook.cells if cell.is_answer}
             if not handed_in:
                 fixed.notes.append(
@@ -57,7 +58,7 @@ class Submission:
                         NoteKind.NOTEBOOK_ABSENT,
                         "It was not handed in, and counts as unanswered.",
                         review=True,
-                        about=notebook.name,
+                        about=which,
                     )
                 )
             elif answers and answers.isdisjoint(match.copies):
@@ -66,7 +67,7 @@ class Submission:
                         NoteKind.NO_ANSWERS_FOUND,
                         "None of the answer cells was found. Is it the right file?",
                         review=True,
-                        about=notebook.name,
+                        about=which,
                     )
                 )
         return repaired

@@ -118,3 +118,7 @@ def _places() -> dict[str, str]:
     # Names without a slash, such as EST, ignore summer time; Etc/GMT+8 lies west of Greenwich.
     names = sorted(name for name in available_timezones() if "/" in name)
     return {name.lower(): name for name in names if not name.startswith(("Etc/GMT+", "Etc/GMT-"))}
+
+
+def utc_now() -> datetime:
+    return _naive_utc(datetime.now(UTC))

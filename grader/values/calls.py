@@ -14,13 +14,15 @@ import numpy as np
 
 from grader.model.verdicts import AnswerFailed
 from grader.values.flatten import TooLarge, flatten
+from grader.values.messages import Ask, CallFunction, Raised, ReadVariable, Reply, Request, RunCell
 from grader.values.simple import Function, Table
 
-Message = dict[str, Any]
-Ask = Callable[[Message], Message]  # delivers a request, and returns the reply
+
+class Undefined(Exception):
+    """The notebook has no variable of that name."""
 
 
-class Answerer:
+class CallServer:
     """The notebook's end."""
 
     def __init__(self, namespace: dict[str, Any]) -> None:
@@ -29,44 +31,37 @@ class Answerer:
         # Reading uses up a generator, and two checks may read the same name.
         self.drained: dict[int, tuple[Any, Any]] = {}
 
-    def answer(self, request: Message) -> Message:
+    def answer(self, request: Request) -> Reply:
+        assert not isinstance(request, RunCell)
         try:
-            return self.read(request["name"]) if request["op"] == "read" else self.call(request)
-        except TooLarge:
-            return {"error": "TooLarge"}
+            return Reply(self.read(request.name) if isinstance(request, ReadVariable) else self.call(request))
+        except (TooLarge, Undefined) as error:
+            return Reply(error=Raised(type(error).__name__))
         except BaseException as error:
-            detail = "".join(traceback.format_exception(error, limit=-3))[-2000:]
-            return {"error": type(error).__name__, "subject": subject_of(error), "detail": detail}
+            frames = "".join(traceback.format_exception(error, limit=-3))
+            return Reply(error=Raised.of(error, traceback=frames))
 
-    def read(self, name: str) -> Message:
+    def read(self, name: str) -> Any:
         if name not in self.namespace:
-            return {"error": "Undefined"}
+            raise Undefined
         value = self.namespace[name]
         if id(value) in self.drained:
-            return {"value": self.drained[id(value)][1]}
+            return self.drained[id(value)][1]
         plain = flatten(value, self.keep)
         if isinstance(value, Iterator):
             self.drained[id(value)] = (value, plain)
-        return {"value": plain}
+        return plain
 
-    def call(self, request: Message) -> Message:
-        arguments = {slot: _revive(value) for slot, value in request["arguments"].items()}
-        generators = {slot: np.random.default_rng(seed) for slot, seed in request["generators"].items()}
-        arguments |= generators
-        positional = [arguments.pop(slot) for slot in range(request["positional"])]
-        with _global_streams(request["seed"]):
-            return {"value": flatten(self.functions[request["handle"]](*positional, **arguments), self.keep)}
+    def call(self, request: CallFunction) -> Any:
+        arguments = {slot: _revive(value) for slot, value in request.arguments.items()}
+        arguments |= {slot: np.random.default_rng(seed) for slot, seed in request.generators.items()}
+        positional = [arguments.pop(slot) for slot in range(request.positional)]
+        with _global_streams(request.seed):
+            return flatten(self.functions[request.handle](*positional, **arguments), self.keep)
 
     def keep(self, function: Callable[..., Any]) -> Function:
         self.functions.append(function)
         return Function(len(self.functions) - 1)
-
-
-def subject_of(error: BaseException) -> str:
-    """The name, module or file that `error` is about."""
-    if isinstance(error, OSError):
-        return str(error.filename or error)[:2000]
-    return str(error.name or "") if isinstance(error, NameError | ImportError) else ""
 
 
 def number_of(value: object) -> bool | float | None:
@@ -98,21 +93,21 @@ def _global_streams(seed: int) -> Iterator[None]:
         np.random.set_state(states[1])
 
 
-class Asker:
-    """The check's end. `send` delivers a request to an `Answerer` and returns the reply."""
+class CallClient:
+    """The check's end. `send` delivers a request to an `CallServer` and returns the reply."""
 
     def __init__(self, send: Ask, rng: np.random.Generator) -> None:
         self.send = send
         self.rng = rng
 
     def read(self, name: str) -> Any:
-        return self.ask(name, {"op": "read", "name": name})
+        return self.ask(name, ReadVariable(name))
 
-    def ask(self, name: str, request: Message) -> Any:
+    def ask(self, name: str, request: Request) -> Any:
         reply = self.send(request)
-        if "value" not in reply:
-            raise AnswerFailed(_explain(name, reply), str(reply.get("detail", ""))[:2000])
-        return self.bind(name, reply["value"])
+        if reply.error:
+            raise AnswerFailed(_explain(name, reply.error), reply.error.traceback)
+        return self.bind(name, reply.value)
 
     def bind(self, name: str, value: Any) -> Any:
         if not isinstance(value, Function):
@@ -126,34 +121,30 @@ class Asker:
                 for slot, argument in slots.items()
                 if isinstance(argument, np.random.Generator)
             }
-            request = {
-                "op": "call",
-                "handle": value.handle,
-                "positional": len(positional),
-                "arguments": flatten({slot: slots[slot] for slot in slots if slot not in seeds}),
-                "generators": seeds,
-                "seed": int(self.rng.integers(2**32)),
-            }
+            arguments = flatten({slot: slots[slot] for slot in slots if slot not in seeds})
+            request = CallFunction(
+                value.handle, len(positional), arguments, seeds, int(self.rng.integers(2**32))
+            )
             return self.ask(name, request)
 
         call.__name__ = name
         return call
 
 
-def _explain(name: str, reply: Message) -> str:
+def _explain(name: str, raised: Raised) -> str:
     """An exception's own text is left out, as it may quote the hidden inputs."""
-    error, missing = _identifier(reply.get("error")), _identifier(reply.get("subject"))
+    error, missing = _identifier(raised.name), _identifier(raised.subject)
     match error:
-        case "Undefined":
+        case Undefined.__name__:
             return f"`{name}` is not defined at this point. Is its cell answered, and does it run?"
         case "NotImplementedError":
             return f"`{name}` is not answered yet."
-        case "TooLarge":
+        case TooLarge.__name__:
             return f"`{name}` gave a value that is too large or too deeply nested to check."
         case "NameError" if missing:
             return f"`{name}` uses `{missing}`, which is not defined at this point."
     return f"`{name}` raised {error or 'an error'}."
 
 
-def _identifier(text: object) -> str:
-    return text if isinstance(text, str) and text.isidentifier() and len(text) <= 60 else ""
+def _identifier(text: str) -> str:
+    return text if text.isidentifier() and len(text) <= 60 else ""

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from grader.checks import Mistake, expect
-from grader.checks.core import Terms, run_live
+from grader.checks.core import CheckSettings, run_live
 from grader.model.verdicts import PASSED, Outcome
 from grader.values import decode, encode, flatten
 
@@ -22,11 +22,11 @@ SLIP = Mistake("slip", "Look again.", credit=0.25)
 OTHER = Mistake("other", "Look elsewhere.")
 
 
-def judge(expectation, value, *arguments, terms=None, **options):
+def judge(expectation, value, *arguments, settings=None, **options):
     def a_check(answer):
         expectation(answer, *arguments, **options)
 
-    return run_live(a_check, {"answer": value}, terms)
+    return run_live(a_check, {"answer": value}, settings)
 
 
 def failure(*arguments, **options):
@@ -159,7 +159,8 @@ FORMS = {
 def test_draws_are_judged_by_their_distribution(stated, samplers):
     for seed in range(3):
         right, wrong = (
-            judge(expect.draws, f, stated[0], {SLIP: stated[1]}, terms=Terms(seed)) for f in samplers
+            judge(expect.draws, f, stated[0], {SLIP: stated[1]}, settings=CheckSettings(seed))
+            for f in samplers
         )
         assert right == PASSED
         assert (wrong.mistake, wrong.hint, wrong.credit) == ("slip", "Look again.", 0.25)
@@ -195,7 +196,9 @@ def test_stored_draws_need_the_number_that_the_exercise_asked_for():
 )
 def test_false_failures_stay_within_a_budget_loose_enough_to_measure(expectation, answer, stated):
     # A check's first random test gets half of its budget.
-    runs = [judge(expectation, answer, stated, size=200, terms=Terms(seed, 0.2)) for seed in range(200)]
+    runs = [
+        judge(expectation, answer, stated, size=200, settings=CheckSettings(seed, 0.2)) for seed in range(200)
+    ]
     assert sum(verdict != PASSED for verdict in runs) <= 0.1 * len(runs)
 
 
@@ -289,7 +292,7 @@ def test_inputs_follow_the_seed_and_files_come_from_the_master(tmp_path):
         seen.append((expect.rng().random(), expect.file("data.csv")))
 
     for seed in (1, 1, 2):
-        run_live(a_check, {}, Terms(seed, folder=tmp_path))
+        run_live(a_check, {}, CheckSettings(seed, folder=tmp_path))
     assert seen[0] == seen[1] != seen[2]
     assert seen[0][1] == tmp_path / "data.csv"
 

@@ -8,8 +8,8 @@ import pytest
 from courses import Classroom, configure, plain_cells, run_nbgrader, write_master
 from downloads import DUE, POLICY, refusal, run, save, worth
 
+from grader.course.late_policy import Deadlines
 from grader.gradebook.database import open_gradebook
-from grader.gradebook.penalties import Deadlines
 
 TIMES = {"early": "15 23:59:00", "grace": "16 00:14:00", "day": "16 00:15:00", "month": "31 12:00:00"}
 
@@ -100,8 +100,8 @@ def test_a_mark_saved_as_formgrader_saves_it_carries_its_penalty(room):
     script = """
 from nbgrader.api import Gradebook
 from grader.course.settings import Course
-from grader.gradebook.penalties import keep_penalties_current
-keep_penalties_current(Course.open())
+from grader.gradebook.sync import follow_commits
+follow_commits(Course.open())
 with Gradebook(Course.open().directory.db_url) as gradebook:
     gradebook.find_grade("mean_check", "lab", "lab", "day").manual_score = 2
     gradebook.db.commit()

@@ -33,7 +33,8 @@ from grader.course.locks import lab_lock
 from grader.course.starter import init_course
 from grader.engine import engine, judge
 from grader.gradebook.database import open_gradebook
-from grader.gradebook.status import accept
+from grader.gradebook.history import describe_reasons
+from grader.gradebook.review import accept
 from grader.grading import batch, staleness
 from grader.model.verdicts import Status
 from grader.util.errors import UserError
@@ -102,7 +103,7 @@ def mark(room, student, grade_id, score, comment=None):
 
 
 def mark_of(standing, grade_id):
-    return next(each for each in standing.marks if each.cell.grade_id == grade_id)
+    return next(each for each in standing.cells if each.cell.grade_id == grade_id)
 
 
 def test_statuses_and_exit_code(judged):
@@ -215,7 +216,7 @@ def test_what_is_stale_is_decided_by_content(plain, monkeypatch):
 
     def stale():
         plain.grade()
-        return plain.summary.reasons
+        return {student: describe_reasons(each) for student, each in plain.summary.reasons.items()}
 
     assert stale() == {"a": "first grading", "b": "first grading"}
     os.utime(path)
@@ -259,7 +260,7 @@ def test_dry_run_shows_changes_and_writes_nothing(judged):
 def test_a_fast_regrade_equals_a_full_one(judged, monkeypatch, change, runs_again):
     def outcome():
         verdicts = {
-            name: [each.verdict for each in standing.marks] for name, standing in judged.standings().items()
+            name: [each.verdict for each in standing.cells] for name, standing in judged.standings().items()
         }
         return (
             gradebook_rows(judged.folder),
@@ -331,7 +332,7 @@ def test_an_answer_changed_after_marking_keeps_its_mark_and_needs_review(either)
     assert either.standings()["a"].score is None
     standing = either.grade()["a"]
     assert (standing.status, mark_of(standing, either.prose).score) == (Status.NEEDS_REVIEW, 1)
-    accept(either.course, either.lab, "a")
+    accept(either.course, either.name, ["a"], "ta")
     assert either.grade(force=True)["a"].status is not Status.NEEDS_REVIEW
 
 

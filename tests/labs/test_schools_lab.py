@@ -115,6 +115,6 @@ def test_pyjags_as_an_arviz_object_and_with_its_usual_slip(engine):
     (check,) = engine.judge.checks[engine.lab.notebooks[0].cell("idata_check")]
     data = {"y": [28, 8, -3, 7, -1, 1, 18, 12], "sigma": [15, 10, 16, 11, 9, 11, 10, 18]}
     exec(jags_listing(engine.lab), data)
-    assert run_live(check, {"idata": pyjags.from_pyjags(data["idata"])}, engine.judge.terms(0)) == PASSED
+    assert run_live(check, {"idata": pyjags.from_pyjags(data["idata"])}, engine.judge.settings(0)) == PASSED
     exec(jags_listing(engine.lab).replace("1 / pow(sigma[j], 2)", "sigma[j]"), data)
-    assert run_live(check, data, engine.judge.terms(0)).mistake == "scale used as a precision"
+    assert run_live(check, data, engine.judge.settings(0)).mistake == "scale used as a precision"

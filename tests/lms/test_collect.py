@@ -15,8 +15,9 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.exchange.default import ExchangeSubmit
 
 from grader.course.locks import lab_lock
+from grader.course.timestamps import read_timestamp
 from grader.exchange import publish
-from grader.gradebook.penalties import read_timestamp
+from grader.gradebook.submitters import submitters
 from grader.lms import filing, sources
 from grader.lms.downloads import Context
 from grader.util.errors import UserError
@@ -78,7 +79,7 @@ def test_links_in_the_exchange_are_listed_and_not_followed(plain, inbound):
 def test_work_in_another_accounts_name_is_not_placed(plain, inbound):
     os.chown(drop(inbound, "root", "2026-01-15 10:00:00 UTC", "forged"), pwd.getpwnam("nobody").pw_uid, -1)
     assert "in the name of root" in run(plain, "collect", "lab").stdout
-    assert plain.course.submitters("lab") == []
+    assert submitters(plain.course, "lab") == []
 
 
 def test_before_due_respects_extensions(plain, inbound):
@@ -119,12 +120,12 @@ def test_size_limits(plain, monkeypatch):
     assert not (plain.folder / "submitted").exists()
     monkeypatch.setattr(filing, "MAX_ATTEMPT_BYTES", 1000)
     assert "b_2_2_lab.ipynb: b: the attempt" in run(plain, "collect", "lab", archive).stdout
-    assert plain.course.submitters("lab") == ["a-1"]
+    assert submitters(plain.course, "lab") == ["a-1"]
 
 
 def test_one_students_trouble_does_not_stop_the_class(plain):
     run(plain, "collect", "lab", download(plain, {"a_1_1_lab.ipynb": "first"}))
-    (plain.folder / "submitted/a-1/lab/.collected.json").write_text("{")
+    (plain.folder / "submitted/a-1/lab/.collected.json").write_text('{"format": 99}')
     said = run(
         plain, "collect", "lab", download(plain, {"a_1_2_lab.ipynb": "x", "b_2_3_lab.ipynb": "y"})
     ).stdout

@@ -22,8 +22,8 @@ from downloads import (
     worth,
 )
 
+from grader.course.timestamps import read_timestamp
 from grader.gradebook.database import open_gradebook
-from grader.gradebook.penalties import read_timestamp
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,Quiz (40),Lab 1: Arithmetic (41),Current Score
@@ -327,9 +327,9 @@ def test_only_finished_scores_reach_a_sheet(plain):
 
 
 def test_practice_students_never_reach_a_sheet(plain):
-    plain.hand_in("practice-1", worth(plain, 7))
-    plain.grade()
-    text = "Student,ID,SIS Login ID,Section,lab (1)\npractice-1,1,practice-1,A,\n"
+    run(plain, "simulate", "lab", "--students", 1)
+    assert plain.grade()["practice-001"].score == 7
+    text = "Student,ID,SIS Login ID,Section,lab (1)\npractice-001,1,practice-001,A,\n"
     assert table(run(plain, "export", "lab", "--canvas", save(plain, "g.csv", text)).stdout) == table(text)
 
 

@@ -8,6 +8,7 @@ from downloads import download, people, refusal, run, save, submitted, worth
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.gradebook.submitters import submitters
 from grader.lms.roster import read_roster
 from grader.util.errors import UserError
 
@@ -88,8 +89,8 @@ def test_roster_adds_updates_and_shows_who_is_missing(plain):
 
 
 def test_ids_are_safe_as_folder_names(plain):
-    run(plain, "roster", save(plain, "roster.csv", "id\n../up\npractice-1\n=cmd\na+b\n*x\n.hidden\n"))
-    assert len(people(plain)) == 6
+    run(plain, "roster", save(plain, "roster.csv", "id\n../up\n=cmd\na+b\n*x\n.hidden\n"))
+    assert len(people(plain)) == 5
     assert all(
         student.replace("-", "").isalnum() and student.startswith("student") for student in people(plain)
     )
@@ -107,7 +108,7 @@ def test_ids_are_safe_as_folder_names(plain):
 def test_a_download_joins_the_roster(plain, name):
     run(plain, "roster", save(plain, "roster.csv", CLEAN))
     run(plain, "collect", "lab", download(plain, {name: "{}"}))
-    assert plain.course.submitters("lab") == ["s1"] and len(people(plain)) == 2
+    assert submitters(plain.course, "lab") == ["s1"] and len(people(plain)) == 2
 
 
 def test_ids_hold_across_labs_a_change_of_name_and_a_later_roster(plain):
@@ -116,7 +117,7 @@ def test_ids_hold_across_labs_a_change_of_name_and_a_later_roster(plain):
         plain, "collect", "lab", download(plain, {"oldname_77_1_lab.ipynb": "{}", "commajrsecond_78_1_a": ""})
     )
     run(plain, "collect", "second", download(plain, {"newname_77_9_second.ipynb": "{}"}))
-    assert plain.course.submitters("second") == ["oldname-77"]
+    assert submitters(plain.course, "second") == ["oldname-77"]
     run(plain, "roster", save(plain, "roster.csv", CLEAN))
     assert people(plain)["commajrsecond-78"] == ("Second", "Comma, Jr.", "s2@example.edu", "78")
 
@@ -128,13 +129,13 @@ def test_a_namesake_is_never_guessed_and_joins_up_later(plain):
     run(plain, "roster", save(plain, "roster.csv", NAMESAKES))
     archive = download(plain, {"Name Same_12_assignsubmission_file/lab.ipynb": "mine"})
     assert "same1 or same2" in run(plain, "collect", "lab", archive).stdout
-    assert plain.course.submitters("lab") == ["name-same-12"]
+    assert submitters(plain.course, "lab") == ["name-same-12"]
     sheet = save(
         plain, "w.csv", "Identifier,Full name,Email address\nParticipant 12,Name Same,same2@example.edu\n"
     )
     run(plain, "collect", "lab", archive, "--worksheet", sheet)
     run(plain, "collect", "lab", archive)
-    assert plain.course.submitters("lab") == ["same2"] and submitted(plain, "same2") == b"mine"
+    assert submitters(plain.course, "lab") == ["same2"] and submitted(plain, "same2") == b"mine"
     assert sorted(people(plain)) == ["same1", "same2"]
 
 

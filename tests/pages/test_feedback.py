@@ -94,6 +94,10 @@ def room(graded, tmp_path):
     return Classroom(shutil.copytree(graded.folder, tmp_path / "course"))
 
 
+def written(room):
+    return [page for pages in write_feedback(room.course, "lab").pages.values() for page in pages]
+
+
 def page_path(room, student):
     return room.folder / "feedback" / student / "lab" / "lab.html"
 
@@ -112,7 +116,7 @@ def mark(room, student, **scores):
 
 
 def test_no_solution_hidden_check_or_scheme_is_shown(room):
-    pages = write_feedback(room.course, "lab")
+    pages = written(room)
     assert sorted(path for path in (room.folder / "feedback").rglob("*") if path.is_file()) == pages
     autograded = room.autograded("wrong").read_text()
     assert "given -7919" in autograded and "scheme for task" in autograded
@@ -153,7 +157,7 @@ def test_a_withdrawn_result_takes_its_page_along(room):
     room.hand_in("active", paper(room))
     page_path(room, "practice-001").parent.mkdir(parents=True)
     page_path(room, "practice-001").write_text("from before the real class")
-    assert write_feedback(room.course, "lab") == [page_path(room, "wrong")]
+    assert written(room) == [page_path(room, "wrong")]
     assert list((room.folder / "feedback").rglob("*.html")) == [page_path(room, "wrong")]
 
 

@@ -6,7 +6,7 @@ from courses import configure
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from grader.gradebook.penalties import read_timestamp
+from grader.course.timestamps import read_timestamp
 from grader.util.errors import UserError
 from grader.util.times import parse_time
 

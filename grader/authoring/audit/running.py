@@ -33,9 +33,9 @@ def audit_lab(
     lab = load_lab(course, lab_name)
     refuse_lint_errors(lab)
     chosen = _choose(lab, questions(course, lab), only)
-    setup = Conditions.of(course, lab)
-    all_seeds = range(setup.seed, setup.seed + seeds)
-    with Engine(lab, setup, jobs) as engine:
+    conditions = Conditions.of(course, lab)
+    all_seeds = range(conditions.seed, conditions.seed + seeds)
+    with Engine(lab, conditions, jobs) as engine:
         engine.warm_up()
 
         def whole_lab(submission: Submission) -> tuple[str, dict]:
@@ -43,7 +43,7 @@ def audit_lab(
 
         ends = [Submission.answer_key(lab), Submission.of(lab, "blank", {})]
         verdicts = dict(progress(engine.spread(whole_lab, ends), "Key and blank", len(ends)))
-        audit = Audit(chosen, seeds, setup.false_failure_rate, verdicts["key"], verdicts["blank"])
+        audit = Audit(chosen, seeds, conditions.false_failure_rate, verdicts["key"], verdicts["blank"])
         # Where the key fails, so does everything else, and that would say nothing more.
         sound = [question for question in chosen if _key_passes(audit, question)]
         runner = _Runner(engine)
@@ -82,7 +82,7 @@ class _Runner:
         question, source = row.question, row.sample.source
         whole = question in self.entangled
         runs = try_answer(self.engine, question, source, seeds, whole)
-        first = seeds[0] == self.engine.setup.seed
+        first = seeds[0] == self.engine.conditions.seed
         if row.sample.kind is Kind.RIGHT and first and not whole and not passes(runs[0]):
             # A right answer is never blamed for a cell that was left out.
             runs = try_answer(self.engine, question, source, seeds, whole=True)
