@@ -10,7 +10,7 @@ from grader.submissions.placement import Step
 
 
 def graded_notebook(master: Notebook, steps: list[Step], outputs: Mapping[Step, list[Any]]) -> bytes:
-    """TAs open it in formgrader, so students' markup is made inert."""
+    """TAs open it in formgrader, so students' markup is sanitised."""
     counts = {step: count for count, step in enumerate((step for step in steps if step.kind == "code"), 1)}
     nodes = [
         _code(step, outputs.get(step, []), counts[step]) if step in counts else _text(step) for step in steps

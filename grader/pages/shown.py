@@ -71,14 +71,14 @@ class _Secrets:
     """Plain hidden tests run in the student's process, so a later traceback or print could quote them."""
 
     def __init__(self, notebook: Notebook, known: str) -> None:
-        def telling(texts: Iterable[str]) -> list[str]:
+        def distinctive(texts: Iterable[str]) -> list[str]:
             return [text for text in set(texts) if len(text) >= _SHORTEST_SECRET and text not in known]
 
         hidden = "".join(cell.hidden for cell in notebook.cells if not cell.judged)
-        self.lines = telling(line.strip() for line in hidden.splitlines())
+        self.lines = distinctive(line.strip() for line in hidden.splitlines())
         # A helper that a hidden test defined may raise its own message from a later cell.
         strings = (found[2] for found in _STRING.finditer(hidden))
-        self.messages = telling(part.strip() for text in strings for part in re.split(r"\{.*?\}", text))
+        self.messages = distinctive(part.strip() for text in strings for part in re.split(r"\{.*?\}", text))
 
     def are_in(self, output: dict[str, Any]) -> bool:
         texts = [output.get("text", ""), output.get("evalue", ""), *output.get("traceback", [])]

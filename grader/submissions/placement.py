@@ -50,7 +50,7 @@ class Step:
 
 
 def place(steps: list[Step], lost: list[Cell], in_order: set[Cell], rank: dict[Cell, int]) -> list[str]:
-    """Put `lost` cells into `steps` and move stray ones, in place. Returns the ids of the moved."""
+    """Put `lost` cells into `steps` and move misplaced ones, in place. Returns the ids of the moved."""
     layout = _Layout(steps, in_order, rank)
     present = {step.cell: step for step in steps if step.cell and step.cell.is_fixed}
     moved = []

@@ -33,7 +33,7 @@ def test_time_limit_ends_a_cell_that_ignores_the_interrupt(probe):
 
 
 def test_time_limit_of_the_notebook_leaves_checks_not_run_rather_than_zero(probe):
-    lab, setup = probe.engine.lab, probe.engine.setup
+    lab, setup = probe.engine.lab, probe.engine.conditions
     with Engine(lab, replace(setup, limits=replace(setup.limits, notebook_seconds=3))) as engine:
         result = engine.grade(Paper(lab).write("mean", "import time; time.sleep(60)").submission())
     outcomes = [verdict.outcome for verdict in result.verdicts.values()]
@@ -113,7 +113,7 @@ def test_the_loss_of_the_warm_process_costs_no_grade(probe):
 
 
 def test_a_runner_that_cannot_start_is_a_grader_error(probe):
-    with Engine(probe.engine.lab, probe.engine.setup) as engine:
+    with Engine(probe.engine.lab, probe.engine.conditions) as engine:
         engine.pool.plan = replace(engine.pool.plan, hidden=[0])
         result = engine.grade(Paper(engine.lab).submission())
     assert result.failure is Status.GRADER_ERROR and not result.verdicts

@@ -66,7 +66,7 @@ def audit_lab(
 class _Runner:
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
-        self.entangled: set[Question] = set()  # whose key passes only when every cell runs
+        self.needs_every_cell: set[Question] = set()  # whose key passes only when every cell runs
 
     def run(self, work: list[Job], description: str) -> None:
         jobs = [
@@ -80,14 +80,14 @@ class _Runner:
     def _try(self, job: Job) -> tuple[Row, dict[int, Run]]:
         row, seeds = job
         question, source = row.question, row.sample.source
-        whole = question in self.entangled
+        whole = question in self.needs_every_cell
         runs = try_answer(self.engine, question, source, seeds, whole)
         first = seeds[0] == self.engine.conditions.seed
         if row.sample.kind is Kind.RIGHT and first and not whole and not passes(runs[0]):
             # A right answer is never blamed for a cell that was left out.
             runs = try_answer(self.engine, question, source, seeds, whole=True)
             if passes(runs[0]):
-                self.entangled.add(question)
+                self.needs_every_cell.add(question)
         return row, dict(zip(seeds, runs, strict=True))
 
 
