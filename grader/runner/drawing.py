@@ -1,17 +1,19 @@
-"""Inline figures, drawn once. Jupyter draws each twice: first only to find its edges."""
+"""Inline figures, drawn once and with Jupyter's own pixels.
 
-import base64
+Jupyter draws a figure first only to find its edges, and once more, for no screen, if its cell has no `show()`.
+The usual artists can tell their edges without that. A figure with any other is drawn Jupyter's way.
+"""
+
 import sys
-from io import BytesIO
+from contextlib import suppress
+from functools import cache
 from typing import Any
 
-import numpy as np
 from IPython.core import pylabtools
+from IPython.core.interactiveshell import InteractiveShell
 
 _jupyter_print_figure = pylabtools.print_figure
-_SPARE_INCHES, _PAD_INCHES = 0.5, 0.1
-_KNOWN_MATPLOTLIBS = {(3, 10), (3, 11)}  # the shortcuts use its private parts; others draw Jupyter's way
-_quick_text: Any = None  # None where figures are drawn Jupyter's way
+_before_screen_draw = False  # whether Jupyter would by now have drawn the open figures for the screen
 enabled = True
 
 # Fills matplotlib's caches of fonts, glyphs and its formula parser before the fork.
@@ -30,26 +32,21 @@ plt.show()
 """
 
 
-def install() -> None:
+def install(shell: InteractiveShell) -> None:
     """Before any import can select the inline backend, which keeps the function that it finds."""
     pylabtools.print_figure = _print_figure
+    shell.events.register("post_execute", _show_open_figures)
 
 
-def load_shortcuts() -> None:
-    """After the lab's imports and before the fork: a confined child cannot import from this package."""
-    global _quick_text
-    matplotlib = sys.modules.get("matplotlib")
-    if matplotlib is None or matplotlib.__version_info__[:2] not in _KNOWN_MATPLOTLIBS:
-        return
-    from matplotlib import pyplot
-
-    from grader.runner import lettering, ticks
-
-    _quick_text = lettering.quick_text
-    ticks.install()
-    lettering.shape_round_numbers()
-    # Jupyter calls this after each cell, and so draws a figure without `show()` a third time, for no screen.
-    pyplot.draw_all = lambda force=False: None
+def _show_open_figures() -> None:
+    """Runs before pyplot's own callback, which then finds no open figure to draw for the screen."""
+    global _before_screen_draw
+    if inline := sys.modules.get("matplotlib_inline.backend_inline"):
+        _before_screen_draw = sys.modules["matplotlib"].is_interactive()
+        try:
+            inline.flush_figures()
+        finally:
+            _before_screen_draw = False
 
 
 def _print_figure(
@@ -57,57 +54,69 @@ def _print_figure(
 ) -> Any:
     if not enabled:
         return None
-    usual = (fmt, bbox_inches, base64) == ("png", "tight", True) and not options
-    pixels = _draw_once(fig) if usual and fig.axes and _quick_text else None
-    png = None if pixels is None else _cropped_png(pixels, round(_PAD_INCHES * fig.dpi), fig.get_facecolor())
-    return png or _jupyter_print_figure(fig, fmt, bbox_inches, base64, **options)
+    if (fmt, bbox_inches) == ("png", "tight") and not options and _is_measurable(fig):
+        return _draw_once(fig, base64)
+    if _before_screen_draw and fig.stale:
+        fig.canvas.draw_idle()
+    return _jupyter_print_figure(fig, fmt, bbox_inches, base64, **options)
 
 
-class _Sink(BytesIO):
-    """Keeps the renderer's own pixels: in a fork, each fresh megabyte costs a millisecond."""
+def _draw_once(figure: Any, base64: bool) -> Any:
+    from matplotlib import rcParams
 
-    pixels: np.ndarray = np.empty(0)
-
-    def write(self, pixels: Any) -> int:
-        self.pixels = np.asarray(pixels)
-        return self.pixels.nbytes
-
-
-def _draw_once(figure: Any) -> np.ndarray | None:
-    """RGBA rows, with room to spare around the figure. None if some text lies beyond even that."""
-    sheet = figure.bbox_inches.padded(_SPARE_INCHES)
-    layout, sink = figure.get_layout_engine(), _Sink()
-    colours = {"facecolor": figure.get_facecolor(), "edgecolor": figure.get_edgecolor()}
-    with _quick_text() as places:
-        if layout:
-            layout.execute(figure)
-        # With a layout engine still set, matplotlib would rehearse the whole drawing.
-        figure._layout_engine = None
-        try:
-            figure.canvas.print_figure(sink, format="rgba", dpi=figure.dpi, bbox_inches=sheet, **colours)
-        finally:
-            figure._layout_engine = layout
-    if sink.pixels.ndim != 3:  # a backend other than Agg
-        return None
-    height, width, _ = sink.pixels.shape
-    return sink.pixels if all(0 <= x < width and 0 <= y < height for x, y in places) else None
+    layout = figure.get_layout_engine()
+    if layout:
+        # As often as Jupyter would, since each pass moves the panels a little.
+        for _ in range(2 if _before_screen_draw and figure.stale else 1):
+            with suppress(ValueError):  # as in `Figure.draw`
+                layout.execute(figure)
+    edges = figure.get_tightbbox().padded(rcParams["savefig.pad_inches"])
+    figure.set_layout_engine(None)  # or matplotlib would rehearse the whole drawing
+    try:
+        return _jupyter_print_figure(figure, "png", edges, base64, pil_kwargs={"compress_level": 1})
+    finally:
+        figure.set_layout_engine(layout)
 
 
-def _cropped_png(pixels: np.ndarray, pad: int, background: tuple[float, ...]) -> str | None:
-    """Cropped to the ink, as base64. None if the ink reaches an edge, so that some may be missing."""
-    from PIL import Image
+def _is_measurable(figure: Any) -> bool:
+    """Whether the figure has the same edges before it is drawn as after."""
+    from matplotlib import rcParams
 
-    height, width, _ = pixels.shape
-    colours = pixels.view(np.uint32)[..., 0]
-    ink = colours != colours[0, 0]
-    rows, columns = np.flatnonzero(ink.any(axis=1)), np.flatnonzero(ink.any(axis=0))
-    if not rows.size or min(rows[0], columns[0], height - 1 - rows[-1], width - 1 - columns[-1]) < pad:
-        return None
-    size = int(np.ptp(columns)) + 2 * pad + 1, int(np.ptp(rows)) + 2 * pad + 1
-    from_corner = pixels.reshape(-1)[4 * ((rows[0] - pad) * width + columns[0] - pad) :]
-    mode, stored_as = ("RGB", "RGBX") if background[3] == 1 else ("RGBA", "RGBA")
-    png = BytesIO()
-    Image.frombytes(mode, size, from_corner.data, "raw", stored_as, 4 * width).save(
-        png, "png", compress_level=1
-    )
-    return base64.b64encode(png.getvalue()).decode()
+    # With these settings, a figure cannot be left without a layout engine.
+    if rcParams["figure.autolayout"] or rcParams["figure.constrained_layout.use"]:
+        return False
+    return bool(figure.axes) and all(map(_is_usual, figure.get_children()))
+
+
+def _is_usual(artist: Any) -> bool:
+    from matplotlib.axes import Axes
+    from matplotlib.spines import Spine
+
+    if type(artist) is Axes:
+        return all(map(_is_usual, artist.get_children()))
+    return type(artist) in _usual_artists() or isinstance(artist, Spine)  # a colour bar has its own kind
+
+
+@cache
+def _usual_artists() -> set[type]:
+    """Not their subclasses, which may place themselves only as they are drawn."""
+    from matplotlib import axis, collections, contour, image, legend, lines, patches, text
+
+    return {
+        axis.XAxis,
+        axis.YAxis,
+        collections.FillBetweenPolyCollection,
+        collections.LineCollection,
+        collections.PathCollection,
+        collections.PolyCollection,
+        collections.QuadMesh,
+        contour.QuadContourSet,
+        image.AxesImage,
+        legend.Legend,
+        lines.Line2D,
+        patches.Polygon,
+        patches.Rectangle,
+        patches.StepPatch,
+        text.Annotation,
+        text.Text,
+    }

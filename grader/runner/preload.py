@@ -21,15 +21,14 @@ def preload(plan: Plan) -> ZMQInteractiveShell:
     gc.disable()  # nearly all that is made here is kept
     seeding.install()
     seeding.seed(0)
-    drawing.install()
     shell = ZMQInteractiveShell.start(Outputs(plan.limits))
+    drawing.install(shell)
     threads = psutil.Process().num_threads()
     for module in plan.modules:
         with suppress(Exception, SystemExit):  # the notebook's own import will report it
             pkgutil.resolve_name(module)
         if psutil.Process().num_threads() > threads and not plan.fresh:
             raise StartsThreads(module)
-    drawing.load_shortcuts()
     loop = asyncio.new_event_loop()
     draws = any(module.startswith(("matplotlib", "seaborn")) for module in plan.modules)
     names = set(shell.user_ns)

@@ -1,95 +1,118 @@
-"""The runner's shortcuts give matplotlib's own pixels."""
+"""The runner's figures against a real Jupyter kernel's: the same pixels, and the same figure left behind."""
 
-import numpy as np
+import base64
+import io
+
+import nbformat
 import pytest
-from hypothesis import given, seed, settings
-from hypothesis import strategies as st
-from matplotlib import rc_context
-from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg, RendererAgg
-from matplotlib.figure import Figure
-from matplotlib.font_manager import FontProperties
+from courses import KERNEL, Classroom, Probe, cell, locked, plain_cells, write_master
+from nbclient import NotebookClient
+from PIL import Image, ImageChops
 
-from grader.runner import ticks
-from grader.runner.lettering import quick_text
+from grader.engine.conditions import Conditions
+from grader.engine.engine import Engine
 
-
-def lettered(text, style, angle):
-    renderer = RendererAgg(400, 400, 100)
-    renderer.draw_text(renderer.new_gc(), 60, 340, text, style, angle)
-    width, _, _ = renderer.get_text_width_height_descent(text, style, False)
-    return np.asarray(renderer.buffer_rgba())[..., 3].astype(float), width
-
-
-def centre(ink):
-    return [np.average(np.arange(400), weights=ink.sum(axis)) for axis in (0, 1)]
-
-
-@seed(0)
-@settings(max_examples=150, deadline=None, database=None)
-@given(
-    st.text("0123456789.,−-_ AVTfigjy()θμσéЖ≤", min_size=1, max_size=12).filter(str.strip),
-    st.sampled_from([7, 10, 14.4, 50]),
-    st.sampled_from(["sans-serif", "serif", "monospace"]),
-    st.sampled_from(["normal", "bold"]),
-    st.sampled_from([0, 90, 30]),
-)
-def test_text_has_the_same_ink_in_the_same_place(text, size, family, weight, angle):
-    style = FontProperties(family=[family], size=size, weight=weight)
-    theirs, their_width = lettered(text, style, angle)
-    with quick_text():
-        ours, our_width = lettered(text, style, angle)
-    assert our_width == pytest.approx(their_width, abs=1)
-    assert ours.sum() == pytest.approx(theirs.sum(), rel=0.05)
-    assert centre(ours) == pytest.approx(centre(theirs), abs=1.5)
-
-
-def test_a_new_font_setting_is_not_hidden_by_text_shaped_earlier():
-    pictures = []
-    for font in ("DejaVu Sans", "DejaVu Serif"):
-        with rc_context({"font.sans-serif": font}), quick_text():
-            pictures.append(lettered("posterior", FontProperties(), 0)[0])
-    assert not np.array_equal(*pictures)
-
-
-def pixels(figure):
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    return np.array(canvas.buffer_rgba())
+IMPORTS = "import matplotlib.pyplot as plt\nimport numpy as np"
+START = """
+fig, ax = plt.subplots(figsize=(4, 3))
+ax.plot([0, 1, 4], label="line")
+ax.set(xlabel="x", ylabel="y")
+draws = []
+fig.canvas.mpl_connect("draw_event", draws.append)
+"""
+LIVE_STATE = """
+print(type(fig.get_layout_engine()).__name__, fig.bbox.bounds, fig.dpi, fig.stale, plt.get_fignums())
+for panel in fig.axes:
+    print(np.round(panel.get_position().bounds, 9), panel.get_xlim(), panel.get_axes_locator() is None)
+    print(panel.get_xticklabels(), panel.get_yticklabels(), len(panel.get_children()))
+plt.rcParams["figure.autolayout"] = False
+"""
+DRAWN_ONCE = {
+    "plain": "",
+    "legend outside": "ax.legend(loc=(1.6, 0))",
+    "text far away": "ax.text(-4, 9, 'far away')",
+    "line outside": "ax.plot([1.5, 1.6], [1.5, 1.6], transform=ax.transAxes, clip_on=False)",
+    "arrow from outside": "ax.annotate('peak', (2, 4), (4, 7), arrowprops={})",
+    "label far away": "ax.set_xlabel('x', labelpad=150); fig.suptitle('all', y=1.6)",
+    "tight_layout": "ax.set_title(r'$\\alpha$ and β', rotation=20); fig.tight_layout()",
+    "constrained": "fig.set_layout_engine('constrained'); fig.colorbar(ax.imshow(np.eye(3)))",
+    "transparent": "fig.set(facecolor='none', dpi=150)",
+    "offset and log": "ax.plot([1e9, 2e9]); ax.twinx().set_yscale('log'); ax.set_title('title')",
+    "areas": "ax.hist([0, 1, 1]); ax.stairs([1, 2]); ax.fill_between([0, 1], [1, 2]); ax.fill([0, 1, 1], [0, 0, 2])",
+    "marks": "ax.scatter([3], [9]); ax.errorbar([1], [2], 3); ax.violinplot([1, 2, 4]); ax.legend()",
+    "fields": "ax.pcolormesh(np.eye(3)); ax.clabel(ax.contour(np.eye(3))); ax.hexbin([0, 1], [0, 1], gridsize=3)",
+    "figure legend": "fig.legend(loc='upper right')",
+    "inset": "ax.inset_axes((1.3, 0, 0.4, 0.4)).plot([1, 2])",
+}
+DRAWN_JUPYTERS_WAY = {
+    "3d": "fig.add_subplot(122, projection='3d').plot([0, 1], [0, 1], [0, 1])",
+    "polar": "fig.set_layout_engine('constrained'); fig.clear(); fig.add_subplot(polar=True).plot([1, 2])",
+    "table": "ax.table([['a', 'b']], loc='right')",
+    "layout by setting": "plt.rcParams['figure.autolayout'] = True; fig.set_layout_engine('tight')",
+}
+FIGURES = DRAWN_ONCE | DRAWN_JUPYTERS_WAY
+ENDINGS = {"shown": "plt.show()", "left open": "pass"}
 
 
-def test_texts_that_differ_only_in_alignment_keep_their_own_layout():
-    figure = Figure()
-    ways = [{}, {"ha": "right"}, {"va": "top"}, {"rotation": 90}, {"size": 20}, {"linespacing": 3}]
-    texts = [figure.text(0.5, 0.5, "two\nlines", **way) for way in ways]
-    with quick_text():
-        pixels(figure)
-        assert len({tuple(text.get_window_extent().bounds) for text in texts}) == len(ways)
+def source(name, ending):
+    return f"{START}{FIGURES[name]}\n{ENDINGS[ending]}"
 
 
-def one_label_changed(panel):
-    panel.get_xticklabels()[3].set(color="red", size=20, weight="bold")
-    panel.get_ygridlines()[4].set(visible=True, marker="o", linestyle=":")
+def picture(outputs):
+    (shown,) = outputs
+    return Image.open(io.BytesIO(base64.b64decode(shown.data["image/png"])))
 
 
-@pytest.mark.parametrize(
-    "style",
-    [
-        one_label_changed,
-        lambda panel: panel.set(yscale="log", xticks=[1, 2, 3, 4], xticklabels=[*"abcd"]),
-        lambda panel: panel.tick_params(direction="in", labelrotation=45, top=True, labelright=True),
-        lambda panel: panel.twinx().grid(color="green"),
-    ],
-)
-def test_copied_ticks_draw_as_built_ones_do(monkeypatch, style):
-    def drawn():
-        figure = Figure()
-        panel = figure.subplots()
-        panel.plot([1, 20, 3, 400, 5])
-        style(panel)
-        return pixels(figure)
+def first_outputs(probe):
+    """`probe.outputs` are those of the last cell."""
+    cells = nbformat.reads(probe.result.notebooks["lab"].decode(), 4).cells
+    return next(
+        each.outputs for each in cells if each.metadata.get("nbgrader", {}).get("grade_id") == "square"
+    )
 
-    built = drawn()
-    monkeypatch.setattr(Axis, "get_major_ticks", Axis.get_major_ticks)  # to be put back afterwards
-    ticks.install()
-    assert np.array_equal(drawn(), built)
+
+@pytest.fixture(scope="module")
+def probe(tmp_path_factory):
+    room = Classroom(tmp_path_factory.mktemp("course"))
+    write_master(room.folder, [locked(IMPORTS, "plotting"), *plain_cells()])
+    with Engine(room.lab, Conditions.of(room.course, room.lab)) as engine:
+        yield Probe(engine)
+
+
+@pytest.fixture(scope="module")
+def in_jupyter():
+    """By figure and ending: the cell that draws it, and the next."""
+    pairs = {
+        (name, ending): (cell(source(name, ending)), cell(LIVE_STATE))
+        for name in FIGURES
+        for ending in ENDINGS
+    }
+    notebook = nbformat.v4.new_notebook(metadata=KERNEL)
+    notebook.cells = [cell(IMPORTS), *(each for pair in pairs.values() for each in pair)]
+    NotebookClient(notebook).execute()
+    return pairs
+
+
+@pytest.mark.parametrize("ending", ENDINGS)
+@pytest.mark.parametrize("name", FIGURES)
+def test_a_figure_looks_and_is_left_as_in_jupyter(probe, in_jupyter, name, ending):
+    drawn, later = in_jupyter[name, ending]
+    probe(source(name, ending), f"{LIVE_STATE}print(len(draws))")
+    ours, theirs = picture(first_outputs(probe)), picture(drawn.outputs)
+    assert ours.size == theirs.size
+    assert ImageChops.difference(ours, theirs).getbbox(alpha_only=False) is None
+    *state, draws = probe.text.splitlines()
+    assert state == "".join(each.text for each in later.outputs).splitlines()
+    assert (draws == "1") == (name in DRAWN_ONCE)
+
+
+def test_a_figure_that_cannot_be_drawn_keeps_its_layout_and_costs_no_later_cell(probe):
+    broken = f"{START}fig.set_layout_engine('constrained')\nax.set_title(r'$\\nonsense$');"
+    probe(broken, "print(type(fig.get_layout_engine()).__name__)")
+    assert (first_outputs(probe)[0].ename, probe.points) == ("ValueError", 6)
+    assert probe.text == "ConstrainedLayoutEngine\n"
+
+
+def test_another_format_is_honoured(probe):
+    (shown,) = probe(f"%config InlineBackend.figure_formats = ['svg']\n{START}pass").outputs
+    assert "image/svg+xml" in shown.data and "image/png" not in shown.data
