@@ -102,22 +102,21 @@ def _read(path: Path) -> NotebookNode:
 def _apply(course: Course, notebook: NotebookNode, path: Path, *stages: type) -> NotebookNode:
     notebook = copy.deepcopy(notebook)
     for stage in stages:
-        step = stage(config=course.config)
+        step = _naming_cells(stage, path)(config=course.config)
         if step.enabled:
-            _blame_cells(step, path)
             notebook, _ = step.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
     return notebook
 
 
-def _blame_cells(step: Any, path: Path) -> None:
+def _naming_cells(stage: Any, path: Path) -> type:
     """nbgrader's errors do not say which cell is at fault."""
-    process = step.preprocess_cell
 
-    def blamed(cell: NotebookNode, resources: Any, index: int) -> Any:
-        with _blaming(path, index, cell):
-            return process(cell, resources, index)
+    class NamingCells(stage):
+        def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
+            with _blaming(path, index, cell):
+                return super().preprocess_cell(cell, resources, index)
 
-    step.preprocess_cell = blamed
+    return NamingCells
 
 
 @contextmanager
