@@ -4,10 +4,12 @@ PYTHON ?= python3
 LAB ?= posterior
 BIN := .venv/bin
 UV := uv==0.14.0
+# A file stays on one core, so that its fixtures are built once. ARGS="-n 0" runs all in one process.
+PYTEST := $(BIN)/pytest -n auto --dist loadfile
 COMMANDS := release audit simulate collect grade feedback report export gradescope
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-.PHONY: setup demo test lint bench lab lock $(COMMANDS)
+.PHONY: setup demo test quick lint bench lab lock $(COMMANDS)
 
 setup: .venv/ready
 
@@ -23,12 +25,16 @@ demo: setup
 	$(BIN)/grader demo $(ARGS)
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(PYTEST) $(ARGS)
+
+quick: setup
+	$(PYTEST) -m "not slow" $(ARGS)
 
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 bench: setup
 	$(BIN)/python -m benchmarks.compare $(ARGS)

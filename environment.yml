@@ -7,13 +7,17 @@ dependencies:
   - python=3.12
   - arviz>=0.23
   - gensim>=4.4
+  - ipykernel>=6.29,<8
+  - ipython>=9,<10
+  - jsonschema>=4.18,<5
   - jupyterlab>=4.3
   - matplotlib-base>=3.10
   - nltk>=3.9
-  - numba>=0.61
-  - numpy>=2
+  - numba>=0.61,<0.69
+  - numpy>=2,<2.6
   - pandas>=2.2
   - pymc>=5.28
+  - pytensor>=2.38,<3.5
   - scipy>=1.14
   - libseccomp
   - pip
