@@ -1,6 +1,6 @@
 """Inline figures, drawn once and with Jupyter's own pixels.
 
-Jupyter draws a figure first only to find its edges, and once more, for no screen, if its cell has no `show()`.
+Jupyter draws a figure just to find its edges, and once more, for no screen, if its cell has no `show()`.
 The usual artists can tell their edges without that. A figure with any other is drawn Jupyter's way.
 """
 
