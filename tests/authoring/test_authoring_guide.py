@@ -6,6 +6,8 @@ import shlex
 import pytest
 from courses import ROOT, cell, run_grader, write_master
 
+pytestmark = pytest.mark.slow
+
 GUIDE = (ROOT / "docs" / "authoring.md").read_text()
 BLOCKS = re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)```", GUIDE, re.DOTALL)
 CELL = re.compile(r"\*\*(.+)\*\* (Markdown|code) cell, ID `(\w+)`(?:, (\d+) points?)?:")

@@ -14,6 +14,7 @@ from grader.grading import batch
 pytest.importorskip("distributed")
 
 
+@pytest.mark.slow
 def test_a_cluster_that_loses_a_worker_gives_the_gradebook_of_a_local_run(plain, tmp_path, monkeypatch):
     (plain.folder / "source/lab/two.txt").write_text("2")
     for number in range(12):

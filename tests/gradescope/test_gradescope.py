@@ -69,6 +69,7 @@ def autograder(room):
 FULL = {"square_check": 1, "mean_check": 2, "hypotenuse_check": 4, "triple_check": 8, "half_check": 2}
 
 
+@pytest.mark.slow
 def test_names_rebound_after_their_checks_keep_their_points_with_cells_stripped_and_deleted(room, autograder):
     paper = Paper(room.lab).add("square = None", after="square_check")
     paper.add("triple = grader = 0\n%pip install nothing\nexit()", after="triple_check")
@@ -78,6 +79,7 @@ def test_names_rebound_after_their_checks_keep_their_points_with_cells_stripped_
     assert "put back: mean_check" in results["output"]
 
 
+@pytest.mark.slow
 def test_wrong_answers_score_as_with_us_and_only_visible_failures_show(room, autograder):
     paper = Paper(room.lab).write("square", "def square(x): return x + x")
     paper.write("mean", "def mean(values): return 3").write("triple", "def triple(x): return x + 3")
@@ -103,6 +105,7 @@ def test_the_zip_holds_pins_and_checks_but_no_answers(autograder):
     assert environment["dependencies"][-1]["pip"] == [*pins, "seaborn==0.13.2"]
 
 
+@pytest.mark.slow
 def test_the_zip_grades_with_its_own_copy_of_the_package(room, autograder, tmp_path):
     """As on Gradescope, where run_otter.py is started beside the unpacked zip."""
     shutil.unpack_archive(autograder, tmp_path / "source")
@@ -143,6 +146,7 @@ def test_checks_that_do_not_load_are_refused(tmp_path):
         build_zip(room.course, room.lab, tmp_path / "a.zip")
 
 
+@pytest.mark.slow
 def test_otter_check_runs_the_visible_checks_of_a_release_at_their_cells(room, tmp_path):
     folder = shutil.copytree(release_lab(room.course, "lab"), tmp_path / "lab")
     tests = "".join(path.read_text() for path in (folder / "tests").iterdir())

@@ -30,6 +30,8 @@ from grader.course.master import load_lab
 from grader.model.verdicts import Status
 from grader.util.errors import UserError
 
+pytestmark = pytest.mark.slow
+
 AUTOTESTS = """
 python3:
     setup: "from hashlib import sha1"

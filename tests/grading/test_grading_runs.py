@@ -105,6 +105,7 @@ def mark_of(standing, grade_id):
     return next(each for each in standing.marks if each.cell.grade_id == grade_id)
 
 
+@pytest.mark.slow
 def test_statuses_and_exit_code(judged):
     judged.hand_in("silent", Paper(judged.lab).write("why", "YOUR ANSWER HERE"))
     with open_gradebook(judged.course) as gradebook:
@@ -141,6 +142,7 @@ def test_tampering_earns_nothing_on_a_judged_check(either):
 
 
 @pytest.mark.parametrize("fault", ["expected=undefined_name", "inputs=[2"])
+@pytest.mark.slow
 def test_a_broken_check_is_a_grader_error_and_never_a_zero(judged, fault):
     write_master(judged.folder, judged_cells(**dict([fault.split("=")])))
     done = run_grader(judged.folder, "grade", "lab")
@@ -149,6 +151,7 @@ def test_a_broken_check_is_a_grader_error_and_never_a_zero(judged, fault):
 
 
 @pytest.mark.parametrize("body", [ENDLESS, f"try: {ENDLESS}\n    except: pass"], ids=["plain", "caught"])
+@pytest.mark.slow
 def test_a_check_that_never_returns_is_a_grader_error_and_the_rest_is_graded(hurried, body):
     cells = judged_cells()
     cells[4] = checked("square_check", 1, hidden=f"@check\ndef endless(square):\n    {body}")
@@ -156,6 +159,7 @@ def test_a_check_that_never_returns_is_a_grader_error_and_the_rest_is_graded(hur
     assert_only_square_is_a_grader_error(hurried.grade(students=["right"])["right"])
 
 
+@pytest.mark.slow
 def test_a_checks_time_limit_leaves_out_the_students_code(hurried):
     write_master(hurried.folder, judged_cells(inputs="[3, 4, 5, 6]"))
     slow = "import time\ndef square(x):\n    time.sleep(x > 2)\n    return x * x"
@@ -232,6 +236,7 @@ def test_what_is_stale_is_decided_by_content(plain, monkeypatch):
     assert set(stale().values()) == {"changed packages"}
 
 
+@pytest.mark.slow
 def test_dry_run_shows_changes_and_writes_nothing(judged):
     assert "Would grade 3" in run_grader(judged.folder, "grade", "lab", "--dry-run").stdout
     assert not (judged.folder / "gradebook.db").exists()
@@ -321,6 +326,7 @@ def test_an_answer_changed_while_its_question_was_withdrawn_needs_review(judged)
     assert (standing.status, mark_of(standing, "why").score) == (Status.NEEDS_REVIEW, 3)
 
 
+@pytest.mark.slow
 def test_an_answer_changed_after_marking_keeps_its_mark_and_needs_review(either):
     either.hand_in("a", Paper(either.lab).write(either.prose, "First try."))
     either.grade()
@@ -335,6 +341,7 @@ def test_an_answer_changed_after_marking_keeps_its_mark_and_needs_review(either)
     assert either.grade(force=True)["a"].status is not Status.NEEDS_REVIEW
 
 
+@pytest.mark.slow
 def test_a_broken_replacement_withdraws_the_old_score(either):
     either.hand_in("a", Paper(either.lab))
     either.grade()
@@ -369,6 +376,7 @@ def test_a_mark_saved_during_a_run_is_kept(judged, monkeypatch):
     assert (standing.status, standing.score, standing.comments["lab", "why"]) == (Status.GRADED, 10, "Good.")
 
 
+@pytest.mark.slow
 def test_a_second_grader_is_told_who_holds_the_lock(either):
     either.hand_in("a", Paper(either.lab))
     either.grade()
@@ -392,6 +400,7 @@ def is_gone(process):
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+@pytest.mark.slow
 def test_a_killed_run_leaves_nothing_behind_and_the_next_one_finishes(either, how, tmp_path_factory):
     temporary = tmp_path_factory.mktemp("t")
     either.hand_in("a", Paper(either.lab))

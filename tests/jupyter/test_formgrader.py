@@ -9,6 +9,8 @@ from markups import ACTIVE_MARKDOWN, ACTIVE_OUTPUTS, FIND_ACTIVE, RUN, SVG
 
 from grader.gradebook.database import open_gradebook
 
+pytestmark = pytest.mark.slow
+
 PLOT = """
 ### BEGIN SOLUTION
 print("plot")

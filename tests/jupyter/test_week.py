@@ -8,6 +8,8 @@ import pytest
 from browsers import chromium_page, jupyter
 from courses import Classroom, exported, run_grader
 
+pytestmark = pytest.mark.slow
+
 expect = pytest.importorskip("playwright.sync_api").expect
 
 FUNCTION = "def beta_posterior(H, N, alpha, beta):\n    return alpha + H, beta + N - H"

@@ -14,6 +14,8 @@ from grader.engine.conditions import Conditions
 from grader.engine.engine import Engine
 from grader.model.verdicts import PASSED
 
+pytestmark = pytest.mark.slow
+
 FULL_MARKS = 14
 # Counts what PyTensor's C backend and numba compile, as opposed to load.
 COUNT_COMPILES = """

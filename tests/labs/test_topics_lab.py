@@ -11,6 +11,8 @@ from grader.authoring.questions import questions
 from grader.authoring.samples import Kind
 from grader.gradescope.build import build_zip
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def room(tmp_path):

@@ -157,6 +157,7 @@ def test_a_withdrawn_result_takes_its_page_along(room):
     assert list((room.folder / "feedback").rglob("*.html")) == [page_path(room, "wrong")]
 
 
+@pytest.mark.slow
 def test_pages_need_no_network_and_run_nothing(room):
     with open_gradebook(room.course) as gradebook:
         gradebook.update_or_create_student("active", first_name=ACTIVE_MARKDOWN[1])

@@ -18,6 +18,8 @@ from courses import ROOT, Classroom, Paper, automatic, configure, exported, note
 from grader.course.starter import init_course
 from grader.model.verdicts import Status
 
+pytestmark = pytest.mark.slow
+
 
 @dataclass
 class Student:
