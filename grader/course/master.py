@@ -110,10 +110,9 @@ def _read(path: Path) -> NotebookNode:
 def _apply(course: Course, notebook: NotebookNode, path: Path, *stages: type) -> NotebookNode:
     notebook = copy.deepcopy(notebook)
     for stage in stages:
-        step = stage(config=course.config)
+        step = _naming_cells(stage, path)(config=course.config)
         if step.enabled:
             _anchor_files(step, course.root, path.parent)
-            _blame_cells(step, path)
             notebook, _ = step.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
     return notebook
 
@@ -127,15 +126,15 @@ def _anchor_files(step: Any, root: Path, lab_folder: Path) -> None:
         step.autotest_filename = str(root / name)
 
 
-def _blame_cells(step: Any, path: Path) -> None:
+def _naming_cells(stage: Any, path: Path) -> type:
     """nbgrader's errors do not say which cell is at fault."""
-    process = step.preprocess_cell
 
-    def blamed(cell: NotebookNode, resources: Any, index: int) -> Any:
-        with _blaming(path, index, cell):
-            return process(cell, resources, index)
+    class NamingCells(stage):
+        def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
+            with _blaming(path, index, cell):
+                return super().preprocess_cell(cell, resources, index)
 
-    step.preprocess_cell = blamed
+    return NamingCells
 
 
 @contextmanager
