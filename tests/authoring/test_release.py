@@ -19,7 +19,7 @@ from courses import (
 
 from grader.authoring.audit.running import audit_lab
 from grader.authoring.leaks import find_leaks
-from grader.authoring.lint import doubts, refuse_lint_errors
+from grader.authoring.lint import lint_warnings, refuse_lint_errors
 from grader.authoring.release import build_release, release_lab
 from grader.course.master import load_lab
 from grader.course.settings import Course
@@ -41,7 +41,7 @@ def test_the_committed_release_is_current_and_leaks_nothing(name):
     assert committed == built, f"run `make release LAB={name}` and commit release/"
     assert find_leaks(course, lab, built) == []
     refuse_lint_errors(lab)
-    assert not list(doubts(lab))
+    assert not list(lint_warnings(lab))
 
 
 def test_a_release_has_stubs_visible_checks_and_its_packages(plain):

@@ -33,7 +33,7 @@ from grader.checks.core import current
 
 @check
 def triples(triple):
-    secret = int(expect.file("data/secret.txt").read_text()) + current().terms.seed
+    secret = int(expect.file("data/secret.txt").read_text()) + current().settings.seed
     assert secret == 1007, "The course's seed or file is missing."
     expect.close(triple(secret), 3021, {Mistake("added", "Multiply instead.", credit=0.25): 1010})
 """
