@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from subprocess import SubprocessError
 
@@ -176,11 +177,12 @@ class Comparison:
                 path = self.course.folder("submitted", self.name, student) / f"{self.name}.ipynb"
                 steps = repair(Match(read_cells(path.name, path.read_bytes()), self.lab.notebooks[0])).steps
                 scratch = warm.folder / student
-                fill_folder(scratch, pool.files)
-                with closing(Session(warm, scratch, lambda: None, Start(0, True))) as session:
-                    for count, step in enumerate((step for step in steps if step.kind == "code"), 1):
+                with closing(
+                    Session(warm, scratch, partial(fill_folder, scratch, pool.files), Start(0, True))
+                ) as session:
+                    for step in (step for step in steps if step.kind == "code"):
                         source = step.cell.released if step.cell and step.cell.judged else step.source
-                        session.ask(RunCell(source, count))
+                        session.ask(RunCell(source))
                     spent.append(setup.limits.notebook_seconds - session.seconds_left)
 
             _on_all_cores(compute, self.students)

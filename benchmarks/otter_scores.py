@@ -18,7 +18,8 @@ from grader.authoring.samples import Kind
 from grader.course.master import load_lab
 from grader.course.settings import Course
 from grader.engine.conditions import Conditions
-from grader.engine.engine import Engine, Options
+from grader.engine.engine import Engine
+from grader.engine.job import Options
 from grader.gradescope.build import build_zip
 from grader.model.lab import Lab
 from grader.submissions.notebooks import cell_node

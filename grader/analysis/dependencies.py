@@ -27,6 +27,7 @@ class Flow(ast.NodeVisitor):
             self.defines.add(node.id)
         else:
             self.uses |= {node.id} - self.defines
+            self.alters |= {node.id} if isinstance(node.ctx, ast.Del) else set()
             self.opaque |= node.id in ("get_ipython", "exec", "globals")
 
     def visit_alias(self, node: ast.alias) -> None:
@@ -51,8 +52,8 @@ class Flow(ast.NodeVisitor):
                 self.uses |= {name} - self.defines
             case (
                 ast.Expr(value=ast.Call(func=ast.Attribute(value=owner)))
-                | ast.Attribute(value=owner, ctx=ast.Store())
-                | ast.Subscript(value=owner, ctx=ast.Store())
+                | ast.Attribute(value=owner, ctx=ast.Store() | ast.Del())
+                | ast.Subscript(value=owner, ctx=ast.Store() | ast.Del())
                 | ast.withitem(context_expr=owner)
             ):
                 while isinstance(owner, ast.Attribute | ast.Subscript):

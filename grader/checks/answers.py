@@ -14,6 +14,15 @@ from grader.checks.core import Mistake, current
 from grader.values import Opaque, Table
 
 _KINDS = {str: "text", set: "a set, which has no order", dict: "a dict", complex: "a complex number"}
+_USUAL_TYPES = {"int", "float", "bool", "list", "tuple", "ndarray", "function", "Function", "Table", "Figure"}
+_USUAL_TYPES |= {
+    "Draws",
+    "Topics",
+    "Generator",
+    "rv_continuous_frozen",
+    "rv_discrete_frozen",
+    "TensorVariable",
+}
 
 
 class Malformed(Exception):
@@ -101,5 +110,11 @@ def wrong_type(value: Any, wanted: str) -> Malformed:
     if value is None:
         return Malformed(f"has None where there should be {wanted}. Is a `return` missing?")
     name = value.type_name if isinstance(value, Opaque) else type(value).__name__
-    kind = _KINDS.get(type(value)) or (f"an object of type `{name}`" if name.isidentifier() else "an object")
+    may_name = name in _USUAL_TYPES or (name.isidentifier() and current().may_quote_answer)
+    kind = _KINDS.get(type(value)) or (f"an object of type `{name}`" if may_name else "an object")
     return Malformed(f"has the wrong type: it has {kind} where there should be {wanted}.")
+
+
+def quoting(problem: str, figures: str) -> str:
+    """The end of a sentence, with `figures` that come from the answer only where that is safe."""
+    return f"{problem}: {figures}." if current().may_quote_answer else f"{problem}."

@@ -1,10 +1,12 @@
 """The `@check` decorator, and how a check's expectations become one verdict."""
 
+import ast
 import inspect
+import linecache
 import traceback
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from io import StringIO
@@ -41,6 +43,7 @@ class CheckSettings:
     seed: int = 0
     budget: float = 1e-4 / 20  # this check's chance of failing a right answer
     folder: Path = Path()
+    counts_asserts: bool = False  # the judge has the check call `note_assert`
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,13 @@ class CheckRun:
     findings: list[Finding] = field(default_factory=list)
     random_tests: int = 0
     subject: str = "The answer"  # how messages begin
+    has_asserted: bool = False
+    client: CallClient | None = None
+
+    @property
+    def may_quote_answer(self) -> bool:
+        """Once the answer has seen a hidden input, it could spell that in a type's name or a count."""
+        return not (self.client and self.client.has_called)
 
     def rng(self) -> np.random.Generator:
         return np.random.default_rng(self.streams.spawn(1)[0])
@@ -94,7 +104,7 @@ class CheckRun:
 
 
 _run: ContextVar[CheckRun] = ContextVar("run")
-_collected: ContextVar[list[Check] | None] = ContextVar("collected", default=None)
+_collected: ContextVar[Callable[[Check], None] | None] = ContextVar("collected", default=None)
 
 
 def current() -> CheckRun:
@@ -104,14 +114,25 @@ def current() -> CheckRun:
         raise RuntimeError("`expect` works only inside a function decorated with @check") from None
 
 
+def parameters_of(function: Check) -> list[str]:
+    """The notebook's variables that a check takes."""
+    return [
+        each.name for each in inspect.signature(function).parameters.values() if each.default is each.empty
+    ]
+
+
+def note_assert() -> None:
+    if run := _run.get(None):
+        run.has_asserted = True
+
+
 def run_check(function: Check, send: Ask, settings: CheckSettings) -> Verdict:
     """Run one check against the notebook that `send` reaches."""
     run = CheckRun(settings, np.random.SeedSequence([settings.seed, zlib.crc32(function.__name__.encode())]))
     token = _run.set(run)
     try:
-        client = CallClient(send, run.rng())
-        parameters = inspect.signature(function).parameters.values()
-        answers = {each.name: client.read(each.name) for each in parameters if each.default is each.empty}
+        client = run.client = CallClient(send, run.rng())
+        answers = {name: client.read(name) for name in parameters_of(function)}
         if len(answers) == 1:
             ((name, answer),) = answers.items()
             run.subject = f"The result of `{name}`" if callable(answer) else f"`{name}`"
@@ -128,13 +149,25 @@ def run_check(function: Check, send: Ask, settings: CheckSettings) -> Verdict:
         return Verdict(Outcome.FAILED, message=run.verdict().message)
     finally:
         _run.reset(token)
+    if settings.counts_asserts and not (run.findings or run.has_asserted):
+        message = f"{run.subject} gave nothing to check. Is it empty?"
+        return Verdict(Outcome.FAILED, message=message, detail="The check reached no expectation or assert.")
     return run.verdict()
 
 
 def _assert_message(error: AssertionError) -> str:
     """The author's own words. A library's, such as numpy.testing's, would show the expected value."""
-    line = traceback.extract_tb(error.__traceback__)[-1].line or ""
-    return (line.startswith("assert ") and str(error)) or "The answer is not what this check expects."
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    is_assert = False
+    with suppress(SyntaxError):
+        tree = ast.parse("".join(linecache.getlines(frame.filename)))
+        spans = (
+            range(node.lineno, (node.end_lineno or 0) + 1)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Assert)
+        )
+        is_assert = any(frame.lineno in span for span in spans)
+    return (is_assert and str(error)) or "The answer is not what this check expects."
 
 
 def run_live(function: Check, namespace: dict[str, Any], settings: CheckSettings | None = None) -> Verdict:
@@ -149,9 +182,8 @@ def check(function: Check) -> Check:
 
     In a notebook it runs at once and raises if it fails. The judge collects it instead.
     """
-    collected = _collected.get()
-    if collected is not None:
-        collected.append(function)
+    if collect := _collected.get():
+        collect(function)
         return function
     verdict = run_live(function, function.__globals__)
     if verdict.outcome is Outcome.GRADER_ERROR:
@@ -162,10 +194,10 @@ def check(function: Check) -> Check:
 
 
 @contextmanager
-def collecting() -> Iterator[list[Check]]:
+def collecting(prepare: Callable[[Check], Check] = lambda function: function) -> Iterator[list[Check]]:
     """Within this block, `@check` lists its function and does not run it."""
     checks: list[Check] = []
-    token = _collected.set(checks)
+    token = _collected.set(lambda function: checks.append(prepare(function)))
     try:
         yield checks
     finally:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks.answers import Malformed, finite, reading, subject, wrong_type
+from grader.checks.answers import Malformed, finite, quoting, reading, subject, wrong_type
 from grader.checks.core import Fit, Mistake, current
 from grader.statistics import chains as diagnostics
 from grader.statistics.chains import Marginal
@@ -91,7 +91,8 @@ def posterior(
                 fits[mistake] = partial(_explains, variables, stated, rate, rng)
             # A sampler that diverges misses part of the posterior, which can look like another model.
             if problem and draws.divergences > _MANY_DIVERGENCES * prod(_layout(variables)) and not missing:
-                problem += f" The sampler reported {draws.divergences:,} divergences."
+                count = f"{draws.divergences:,}" if run.may_quote_answer else "many"
+                problem += f" The sampler reported {count} divergences."
                 fits = {UNCONVERGED: True}
         run.record(problem and f"{subject(what)} {problem}", fits)
         return not problem
@@ -141,9 +142,11 @@ def _trouble(variables: dict[str, np.ndarray], standard: _Standard) -> tuple[str
     """What keeps these draws from being trusted, if anything does."""
     chains, length = _layout(variables)
     if chains < standard.chains:
-        return f"has too few chains: {chains}, where there should be at least {standard.chains}.", None
+        return quoting(
+            "has too few chains", f"{chains}, where there should be at least {standard.chains}"
+        ), None
     if length < _SHORTEST_CHAIN or not all(array.size for array in variables.values()):
-        return f"has too few draws: its {chains:,} chains have {length} each.", None
+        return quoting("has too few draws", f"its {chains:,} chains have {length} each"), None
     for name, array in variables.items():
         if (still := (array == array[:, :1]).reshape(chains, -1).all(axis=1)).any():
             # One chain stuck among moving ones is how a centred model often fails.
@@ -157,13 +160,15 @@ def _trouble(variables: dict[str, np.ndarray], standard: _Standard) -> tuple[str
         if not r_hat.max() < standard.r_hat:
             limit = f"it should be below {standard.r_hat}"
             return (
-                f"has not converged: R-hat of `{name}` is {min(r_hat.max(), 99):.3f}, and {limit}.",
+                quoting("has not converged", f"R-hat of `{name}` is {min(r_hat.max(), 99):.3f}, and {limit}"),
                 UNCONVERGED,
             )
         if not effective.min() >= standard.effective_draws:
             limit = f"there should be at least {standard.effective_draws:,}"
             return (
-                f"has too few effective draws of `{name}`: {effective.min() // 1:.0f}, and {limit}.",
+                quoting(
+                    f"has too few effective draws of `{name}`", f"{effective.min() // 1:.0f}, and {limit}"
+                ),
                 UNCONVERGED,
             )
     return "", None

@@ -1,12 +1,12 @@
 """Say in plain words why a cell failed, where the traceback alone would mislead."""
 
 import re
+from collections.abc import Collection
 from pathlib import PureWindowsPath
 
 from grader.model.lab import Lab
 from grader.model.limits import Limits, Stop
 from grader.model.notes import Note, NoteKind
-from grader.submissions.placement import Step
 from grader.values.messages import Reply
 
 _NETWORK_ERRORS = ("URLError", "gaierror", "ConnectionError")
@@ -25,8 +25,8 @@ def stop_reason(stopped: Stop, limits: Limits) -> str:
     }[stopped]
 
 
-def cause(where: str, reply: Reply, later: list[Step], lab: Lab, limits: Limits) -> Note | None:
-    """`reply` is from a cell, or from a call made by a check; `later` are the cells that follow."""
+def cause(where: str, reply: Reply, defined_later: Collection[str], lab: Lab, limits: Limits) -> Note | None:
+    """`reply` is from a cell, or from a call made by a check."""
     error, subject = (reply.error.name, reply.error.subject[:500]) if reply.error else ("", "")
     if reply.stopped and reply.stopped != Stop.NOTEBOOK_TIME:
         return Note(
@@ -39,16 +39,17 @@ def cause(where: str, reply: Reply, later: list[Step], lab: Lab, limits: Limits)
             NoteKind.WAITS_FOR_INPUT,
             f"{where} waits for input(), which nobody can type while a notebook is graded.",
         )
-    if error == "NameError" and any(step.is_students and subject in step.names.binds for step in later):
+    if error == "NameError" and subject in defined_later:
         return Note(
             NoteKind.OUT_OF_ORDER,
             f"{where} uses `{subject}`, which only a later cell defines: the cells were run out of order. "
             "Restart the kernel and run all cells before submitting.",
         )
-    if error == "ModuleNotFoundError" and re.fullmatch(r"[\w.]+", subject):
+    if error == "ModuleNotFoundError":
+        package = f"`{subject}`" if re.fullmatch(r"[\w.]+", subject) else "a package"
         return Note(
             NoteKind.MISSING_PACKAGE,
-            f"{where} imports `{subject}`, which is not installed on the grading machine.",
+            f"{where} imports {package}, which is not installed on the grading machine.",
             review=True,
             about=subject,
         )
@@ -58,7 +59,7 @@ def cause(where: str, reply: Reply, later: list[Step], lab: Lab, limits: Limits)
             if path.name.lower() == PureWindowsPath(name).name.lower():
                 return Note(
                     NoteKind.OWN_PATH,
-                    f"{where} reads {path.name} from a path on the student's own machine. "
+                    f"{where} reads {PureWindowsPath(name).name} from a path on the student's own machine. "
                     f"The lab has it at {name}.",
                     review=True,
                     about=name,

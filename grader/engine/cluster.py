@@ -11,7 +11,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from grader.engine.conditions import Conditions, grader_version
-from grader.engine.engine import Engine, Options
+from grader.engine.controls import Controls
+from grader.engine.engine import Engine
+from grader.engine.job import Options
 from grader.model.lab import Lab
 from grader.model.results import Result
 from grader.submissions.submission import Submission
@@ -37,7 +39,7 @@ class _WorkerEngine(WorkerPlugin):
     def setup(self, worker: Any) -> None:
         self.jobs = worker.state.nthreads
         self.lock, self.stack = threading.Lock(), ExitStack()
-        self.engine: Engine | None = None
+        self.controls: Controls | None = None
 
     def teardown(self, worker: Any) -> None:
         self.stack.close()
@@ -48,13 +50,14 @@ class _WorkerEngine(WorkerPlugin):
                 raise UserError(
                     "a worker runs another version of the grader. Install the same one everywhere."
                 )
-            if self.engine is None:
+            if self.controls is None:
                 folder = Path(self.stack.enter_context(tempfile.TemporaryDirectory(prefix="grader-lab-")))
                 for name, content in self.files.items():
                     write_atomically(folder / name, content, 0o700)
                 lab = replace(self.lab, folder=folder)
-                self.engine = self.stack.enter_context(Engine(lab, self.conditions, self.jobs, self.expected))
-        return self.engine.grade(submission, options)
+                engine = self.stack.enter_context(Engine(lab, self.conditions, self.jobs, self.expected))
+                self.controls = Controls(engine)  # the key runs on each worker, whose machine may differ
+        return self.controls.grade(submission, options)
 
 
 def _grade_on_worker(plugin: str, submission: Submission, options: Options) -> Result:

@@ -2,6 +2,8 @@
 
 import os
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -59,3 +61,15 @@ def package_set() -> str:
 def grader_version() -> str:
     """Changes with this package's own code, which decides scores as much as the master does."""
     return digest([file_digest(path) for path in package_modules()])
+
+
+def folder_states(paths: Iterable[str]) -> str:
+    """Changes when a file there does, or may no longer be read. They may be too large to hash."""
+    states = []
+    for root in paths:
+        files = (os.path.join(folder, name) for folder, _, names in os.walk(root) for name in names)
+        for path in (root, *sorted(files)):
+            with suppress(OSError):
+                status = os.stat(path)
+                states.append((path, status.st_size, status.st_ctime_ns))
+    return digest(states)

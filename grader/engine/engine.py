@@ -1,46 +1,36 @@
 """Grade submissions: repair each, run it in a confined fork, and judge it. No course is written."""
 
-import hashlib
 import os
-import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cached_property
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from grader.engine.autograded import graded_notebook
-from grader.engine.conditions import Conditions, grader_version, package_set
+from grader.engine.conditions import Conditions, folder_states, grader_version, package_set
+from grader.engine.job import Job, Options
 from grader.engine.pool import WarmPool
 from grader.engine.recording import Player, Recorder, RecordingMismatch
+from grader.engine.workspace import Workspace
 from grader.model.lab import Lab, Notebook
 from grader.model.results import Result
-from grader.runner.host import WarmProcess
-from grader.runner.scratch import fill_folder, remove_tree
+from grader.model.verdicts import PASSED
+from grader.runner.host import RunnerError, WarmProcess
 from grader.runner.session import Session
-from grader.submissions.repair import Repaired
 from grader.submissions.submission import Submission
-from grader.util.digests import digest, file_digest
-from grader.values.messages import Ask, Start
+from grader.util.digests import digest
+from grader.values.messages import Ask
 
 if TYPE_CHECKING:
     from grader.engine.judge import Judge
 
-Job = TypeVar("Job")
+Item = TypeVar("Item")
 Done = TypeVar("Done")
-Connect = Callable[[], AbstractContextManager[Ask]]
-
-
-@dataclass(frozen=True)
-class Options:
-    seed: int | None = None  # in place of the course's
-    repeats: tuple[int, ...] = ()  # more seeds under which each judged check runs again
-    figures: bool = True
-    skip: frozenset[str] = frozenset()  # grade_ids of cells to leave out
-    recording: bytes = b""  # of an earlier run, to be reused if it still applies
+Connect = Callable[[Notebook], AbstractContextManager[Ask]]
 
 
 def available_cores() -> int:
@@ -82,7 +72,7 @@ class Engine:
         if not self.pool.needs_priming():
             self.pool.get(starts_with_opening=True)
 
-    def spread(self, work: Callable[[Job], Done], jobs: Iterable[Job]) -> Iterator[Done]:
+    def spread(self, work: Callable[[Item], Done], jobs: Iterable[Item]) -> Iterator[Done]:
         """Do `work` on all cores, in order of completion, holding only a few jobs at a time."""
         waiting = iter(jobs)
         running: set[Future[Done]] = set()
@@ -98,90 +88,85 @@ class Engine:
         if options.seed is None:
             options = replace(options, seed=self.conditions.seed)
         try:
-            repaired = submission.repaired(self.lab, options.skip)
-            fingerprint = self._fingerprint(submission, options)
+            job = Job(self.lab, submission, options)
+            fingerprint = digest(job.fingerprint(), self.surroundings)
             with suppress(RecordingMismatch):
                 player = Player(options.recording, fingerprint)
-                return self._judge_notebooks(submission, options, repaired, lambda: nullcontext(player.ask))
+                return replace(
+                    self._judge_notebooks(job, lambda _: nullcontext(player.ask)), was_replayed=True
+                )
             self._prime()
-            return self._run(submission, options, repaired, Recorder(fingerprint))
+            return self._run(job, Recorder(fingerprint))
         except Exception as error:
             return Result.failed(submission.student, error)
 
-    def _fingerprint(self, submission: Submission, options: Options) -> str:
-        files = {
-            name: hashlib.sha256(content).hexdigest() if isinstance(content, bytes) else file_digest(content)
-            for name, content in submission.files.items()
-        }
-        access = (self.conditions.limits, self.conditions.unconfined, self.conditions.readable)
-        return digest(
-            files, self.lab.files, access, options.seed, options.figures, package_set(), grader_version()
-        )
+    @cached_property
+    def surroundings(self) -> str:
+        """A hash of all, besides the submission and its cells, that a notebook's replies depend on."""
+        conditions = self.conditions
+        access = (conditions.limits, conditions.unconfined, folder_states(conditions.readable))
+        return digest(self.lab.files, access, package_set(), grader_version())
 
-    def _run(
-        self,
-        submission: Submission,
-        options: Options,
-        repaired: dict[Notebook, Repaired],
-        recorder: Recorder,
-        trusted: WarmProcess | None = None,
-    ) -> Result:
-        opening = self.pool.opening
-        code = [step.source for step in repaired[self.lab.notebooks[0]].steps if step.kind == "code"]
-        opens = bool(opening) and code[: len(opening)] == opening and not submission.files
+    def _run(self, job: Job, recorder: Recorder, trusted: WarmProcess | None = None) -> Result:
+        opening, first = self.pool.opening, self.lab.notebooks[0]
+        code = [step.source for step in job.steps[first] if step.kind == "code" and step.source.strip()]
+        opens = bool(opening) and code[: len(opening)] == opening and not job.own_files
         warm = trusted or self.pool.get(starts_with_opening=opens)
-        # One folder for all notebooks, since a later one may read what an earlier one wrote.
-        scratch = Path(tempfile.mkdtemp(dir=warm.folder))
         sessions: list[Session] = []
 
-        def reset_folder() -> None:
-            remove_tree(scratch)
-            fill_folder(scratch, {**self.pool.files, **submission.files})
-
         @contextmanager
-        def connect() -> Iterator[Ask]:
-            source = warm if trusted or not sessions else self.pool.get(starts_with_opening=False)
-            start = Start(options.seed or 0, options.figures)
-            time_factor = max(1, self.jobs / available_cores())
-            with closing(Session(source, scratch, reset_folder, start, time_factor)) as session:
+        def connect(notebook: Notebook) -> Iterator[Ask]:
+            source = warm if trusted or notebook is first else self.pool.get(starts_with_opening=False)
+            save = (lambda: None) if notebook is self.lab.notebooks[-1] else workspace.save
+            with closing(Session(source, workspace.scratch, workspace.reset, job.start(), save)) as session:
                 sessions.append(session)
                 yield recorder.around(session.ask)
+                session.end_visible()
+            workspace.next_notebook()
 
-        try:
-            reset_folder()
-            result = self._judge_notebooks(submission, options, repaired, connect)
-        finally:
-            remove_tree(scratch)
+        with closing(Workspace(warm.folder, {**self.pool.files, **job.files()})) as workspace:
+            result = self._judge_notebooks(job, connect)
+        if any(session.lacked_room for session in sessions) and set(result.verdicts.values()) != {PASSED}:
+            raise RunnerError(
+                f"the disk that holds {warm.folder.parent} has too little room for a notebook. "
+                "Free some space, or lower c.Grader.disk_mb."
+            )
         times_opening = opens and not warm.plan.opening and not trusted
         if times_opening and (seconds := sessions[0].clean_start(len(opening))):
             self.pool.note_opening(seconds)
         result.recording = recorder.to_bytes()
         return result
 
-    def _judge_notebooks(
-        self, submission: Submission, options: Options, repaired: dict[Notebook, Repaired], connect: Connect
-    ) -> Result:
-        from grader.engine.judge import NotebookRun
+    def _judge_notebooks(self, job: Job, connect: Connect) -> Result:
+        from grader.engine.notebook_run import NotebookRun
 
-        result = Result(submission.student, notes=list(submission.notes))
-        for notebook, fixed in repaired.items():
-            judge = self.judge
-            with connect() as ask:
-                seed, has_own_files = options.seed or 0, bool(submission.files)
-                run = NotebookRun(judge, ask, seed, options.repeats, has_own_files)
-                run.run(fixed.steps)
-            prefix = f"{notebook.name}.ipynb: " if len(repaired) > 1 else ""
+        options, judge = job.options, self.judge
+        result = Result(job.submission.student, notes=list(job.submission.notes))
+        for notebook, fixed in job.repaired.items():
+            steps = job.steps[notebook]
+            with connect(notebook) as ask:
+                run = NotebookRun(judge, notebook, steps, ask, options.seed or 0, options.repeats)
+                run.run_visible()
+                if options.hidden:
+                    run.run_hidden()
+            prefix = f"{notebook.name}.ipynb: " if len(job.repaired) > 1 else ""
             result.notes += [replace(note, text=prefix + note.text) for note in fixed.notes + run.notes()]
             result.verdicts |= {(notebook.name, name): each for name, each in run.verdicts.items()}
             result.repeats |= {(notebook.name, name): each for name, each in run.repeats.items()}
             result.answers |= {(notebook.name, name): each for name, each in fixed.answers.items()}
-            result.notebooks[notebook.name] = graded_notebook(notebook, fixed.steps, run.outputs)
+            result.signs |= {(notebook.name, name): each for name, each in run.signs.items()}
+            result.overran |= {(notebook.name, name) for name in run.overran}
+            result.setup_errors |= run.setup_errors()
+            result.notebooks[notebook.name] = graded_notebook(notebook, steps, run.outputs)
         return result
 
     def _prime(self) -> None:
-        """Run the key once with the right to write the cache, so that submissions find its code compiled."""
+        """Run the key once with the right to write the cache, so that submissions find its code compiled.
+
+        They can read that cache, so no hidden work is done.
+        """
         with self.priming:
             if self.pool.needs_priming():
-                key, options = Submission.answer_key(self.lab), Options(self.conditions.seed, figures=False)
+                options = Options(self.conditions.seed, figures=False, hidden=False)
                 with self.pool.priming() as warm:
-                    self._run(key, options, key.repaired(self.lab), Recorder(""), warm)
+                    self._run(Job(self.lab, Submission.answer_key(self.lab), options), Recorder(""), warm)

@@ -16,7 +16,7 @@ from platformdirs import user_cache_path
 
 from grader.analysis.imports import imports_in
 from grader.engine.conditions import Conditions, package_set
-from grader.model.lab import Lab, Role
+from grader.model.lab import Cell, Lab, Role
 from grader.runner import confinement, landlock, samplers
 from grader.runner.host import RunnerError, WarmProcess
 from grader.runner.plan import Plan
@@ -46,6 +46,10 @@ def imported_modules(lab: Lab) -> list[str]:
     return [module for module in dict.fromkeys(modules) if module.split(".")[0] not in local]
 
 
+def _is_shareable(cell: Cell) -> bool:
+    return cell.role is Role.LOCKED and cell.source == cell.released
+
+
 class WarmPool:
     """A plain warm process, and one that has also run the lab's opening. Each starts when first needed."""
 
@@ -57,17 +61,18 @@ class WarmPool:
             )
         self.expected = expected
         self.files = {name: lab.folder / name for name in lab.files}
+        self.notebook_files = [f"{notebook.name}.ipynb" for notebook in lab.notebooks]
         self.temporary_cache: TemporaryDirectory[str] | None = None
         self.cache = self._cache_folder()
         code = [cell for cell in lab.notebooks[0].cells if cell.kind == "code" and cell.source.strip()]
-        self.opening = [cell.source for cell in takewhile(lambda cell: cell.role is Role.LOCKED, code)]
+        self.opening = [cell.source for cell in takewhile(_is_shareable, code)]
         self.opening_note = (
             self.cache
             / "openings"
             / digest(self.opening, lab.files, conditions.limits, conditions.unconfined)
         )
         key = [
-            cell.solution
+            cell.solution if cell.is_answer else cell.released
             for nb in lab.notebooks
             for cell in nb.cells
             if cell.kind == "code" and not cell.judged
@@ -92,7 +97,7 @@ class WarmPool:
 
     def _cache_folder(self) -> Path:
         """Fonts and compiled code, per Python installation. Only trusted code writes here."""
-        folder = user_cache_path("bayes-lab-grader") / f"v1-{digest(sys.prefix, package_set())[:16]}"
+        folder = user_cache_path("bayes-lab-grader") / f"v2-{digest(sys.prefix, package_set())[:16]}"
         with suppress(OSError):
             folder.mkdir(parents=True, exist_ok=True)
         if os.access(folder, os.W_OK):
@@ -116,7 +121,8 @@ class WarmPool:
             kind = "opened" if shared else "plain"
             if kind not in self.processes:
                 plan = replace(self.plan, opening=self.opening if shared else [])
-                self.processes[kind] = WarmProcess(plan, self.files)
+                # Each student has notebooks of their own, so an opening may list them but cannot read them.
+                self.processes[kind] = WarmProcess(plan, self.files | dict.fromkeys(self.notebook_files, b""))
             return self.processes[kind]
 
     def needs_priming(self) -> bool:

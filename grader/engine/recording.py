@@ -1,7 +1,8 @@
 """The exchange with a student's process, kept so that a changed check can be judged without running it.
 
 A recording is reused only while the requests are the same ones in the same order. Then the process
-would have given the same replies, and the result equals that of a full run.
+would have given the same replies, and the result equals that of a full run. A run that hit a limit is
+never kept, since the machine may have had a part in that.
 """
 
 import hashlib
@@ -9,6 +10,7 @@ from collections import deque
 
 import numpy as np
 
+from grader.engine.watchdog import Interruption
 from grader.values import BadMessage, decode, encode
 from grader.values.messages import Ask, Reply, Request, pack, unpack
 
@@ -16,8 +18,8 @@ FORMAT = 2
 _MAX_BYTES = 64 << 20
 
 
-class RecordingMismatch(BaseException):
-    """The recording cannot answer. Not an Exception, so that no check mistakes it for its own failure."""
+class RecordingMismatch(Interruption):
+    """The recording cannot answer."""
 
 
 def _fingerprint(request: Request) -> str:
@@ -30,10 +32,12 @@ class Recorder:
         self.conditions = conditions
         self.entries: list[tuple[str, np.ndarray]] = []
         self.size = 0
+        self.hit_limit = False
 
     def around(self, ask: Ask) -> Ask:
         def recorded(request: Request) -> Reply:
             reply = ask(request)
+            self.hit_limit |= bool(reply.stopped or reply.error and reply.error.name == MemoryError.__name__)
             if self.size <= _MAX_BYTES:
                 self.entries.append((_fingerprint(request), np.frombuffer(pack(reply), np.uint8)))
                 self.size += self.entries[-1][1].size
@@ -42,7 +46,8 @@ class Recorder:
         return recorded
 
     def to_bytes(self) -> bytes:
-        return encode([FORMAT, self.conditions, self.entries if self.size <= _MAX_BYTES else []])
+        is_usable = self.size <= _MAX_BYTES and not self.hit_limit
+        return encode([FORMAT, self.conditions, self.entries if is_usable else []])
 
 
 class Player:

@@ -7,13 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Self
 
+import psutil
 
-class CheckTimeout(BaseException):
-    """Not an Exception, so that no check mistakes it for its own failure."""
+_TICK = 0.2  # seconds
+_WALL_FACTOR = 10  # for a check that waits, and so uses no CPU
+
+
+class Interruption(BaseException):
+    """The judge's own business. No check may take it for its own failure, or catch it."""
+
+
+class CheckTimeout(Interruption):
+    """The check has used up its time."""
 
 
 class Watchdog:
-    """Raises `CheckTimeout` in the thread that entered it, once that has spent `seconds` outside `paused`."""
+    """Raises `CheckTimeout` in the entering thread, once that has worked `seconds` outside `paused`."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
@@ -22,31 +31,38 @@ class Watchdog:
         self.has_fired = False
 
     def __enter__(self) -> Self:
-        self.deadline = time.monotonic() + self.seconds
-        threading.Thread(target=self._watch, args=[threading.get_ident()], daemon=True).start()
+        self.cpu_limit = time.thread_time() + self.seconds
+        threading.Thread(target=self._watch, args=[threading.current_thread()], daemon=True).start()
         return self
 
     def __exit__(self, *_: object) -> None:
         with self.lock:
             self.done.set()
-        if self.has_fired:  # a bare `except` may have caught it, and skipped the rest of the check
+        if self.has_fired:  # a `finally` may have swallowed it, and skipped the rest of the check
             raise CheckTimeout
 
     @contextmanager
     def paused(self) -> Iterator[None]:
         with self.lock:
-            started = time.monotonic()
+            started = time.thread_time()
             try:
                 yield
             finally:
-                self.deadline += time.monotonic() - started
+                self.cpu_limit += time.thread_time() - started
 
-    def _watch(self, thread: int) -> None:
-        while not self.done.wait(self.deadline - time.monotonic()):
+    def _watch(self, thread: threading.Thread) -> None:
+        ticks = 0  # counted, not timed, so that a pause of the whole grader adds only one
+        while not self.done.wait(_TICK):
+            ticks += 1
             with self.lock:
-                if not self.done.is_set() and time.monotonic() >= self.deadline:
+                is_over = _cpu_seconds(thread) > self.cpu_limit or ticks * _TICK > _WALL_FACTOR * self.seconds
+                if is_over and not self.done.is_set():
                     self.has_fired = True
                     ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                        ctypes.c_ulong(thread), ctypes.py_object(CheckTimeout)
+                        ctypes.c_ulong(thread.ident or 0), ctypes.py_object(CheckTimeout)
                     )
-                    return
+
+
+def _cpu_seconds(thread: threading.Thread) -> float:
+    threads = psutil.Process().threads()
+    return sum(each.user_time + each.system_time for each in threads if each.id == thread.native_id)

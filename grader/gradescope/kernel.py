@@ -13,7 +13,8 @@ from IPython.core.interactiveshell import InteractiveShell
 from otter.execute import Checker
 from otter.nbmeta_config import NBMetadataConfig
 
-from grader.engine.judge import Judge, NotebookRun
+from grader.engine.judge import Judge
+from grader.engine.notebook_run import NotebookRun
 from grader.gradescope.bundle import Bundle
 from grader.model.lab import Cell
 from grader.model.limits import Stop
@@ -21,7 +22,7 @@ from grader.model.verdicts import PASSED, Verdict
 from grader.runner import seeding
 from grader.submissions.placement import Step
 from grader.values.calls import CallServer, number_of
-from grader.values.messages import Raised, Reply, Request, RunCell
+from grader.values.messages import CallFunction, Raised, ReadVariable, Reply, Request, RunCell
 
 _UNGRADED = "This check could not be graded, so its 0 is not a mark. Tell the course staff."
 
@@ -43,16 +44,17 @@ def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
     bundle, folder = Bundle.read(Path(unpacked)), os.getcwd()
     steps = [Step("code", text, None if at is None else bundle.notebook.cells[at]) for text, at in sources]
     notebook = _Notebook(bundle.limits.cell_seconds)
-    run = NotebookRun(Judge(bundle.lab, bundle.limits, bundle.false_failure_rate), notebook.ask, bundle.seed)
+    judge = Judge(bundle.lab, bundle.limits, bundle.false_failure_rate)
+    run = NotebookRun(judge, bundle.notebook, steps, notebook.ask, bundle.seed)
     seeding.install()
     seeding.seed(bundle.seed)
-    run.run(steps)
+    run.run_in_one_pass()
     os.chdir(folder)
     Checker.clear_results()  # of any otter checks that the notebook ran by itself
-    for count, step in enumerate(steps, 1):
-        if (cell := step.cell) and cell.is_automatic:
+    for visit in run.visits:
+        if (cell := visit.step.cell) and cell.is_automatic:
             verdict = run.verdicts[cell.grade_id]
-            REPORTS[cell.grade_id] = _report(cell, verdict, notebook.replies[count], bundle.show_hidden)
+            REPORTS[cell.grade_id] = _report(cell, verdict, visit.reply, bundle.show_hidden)
             result = Checker.check(f"./tests/{cell.grade_id}.py", NBMetadataConfig(), global_env={})
             # otter's cases only pass or fail, and a verdict can carry partial credit.
             result.update_score(verdict.score(cell.points or 0) or 0)
@@ -64,11 +66,7 @@ def _report(cell: Cell, verdict: Verdict, reply: Reply, students_read_hidden: bo
     hidden = "\n".join(filter(None, (verdict.explanation, "" if students_read_hidden else verdict.detail)))
     if verdict.score(1) is None:
         return Report(_UNGRADED, f"{_UNGRADED}\n{hidden}")
-    up_to_failure = "\n".join(
-        cell.source.strip("\n").split("\n")[: reply.error.line if reply.error else None]
-    )
-    shown = cell.judged or not cell.hidden or cell.released.strip("\n").startswith(up_to_failure)
-    public = str(reply.error) if shown and reply.error else ""
+    public = str(reply.error or "")
     return Report(public, hidden or "Failed.")
 
 
@@ -80,14 +78,12 @@ class _Notebook:
         self.shell = InteractiveShell.instance()
         self.shell.ask_exit = sys.exit  # type: ignore[attr-defined]  # `exit()` ends its cell, not the kernel
         self.server = CallServer(self.shell.user_ns)
-        self.replies: dict[int, Reply] = {}
 
     def ask(self, request: Request) -> Reply:
+        if not isinstance(request, RunCell | ReadVariable | CallFunction):
+            return Reply()  # there is only this one process
         with _interrupted_after(self.seconds) as stops:
-            if isinstance(request, RunCell):
-                reply = self.replies[request.number] = self._run(request.source)
-            else:
-                reply = self.server.answer(request)
+            reply = self._run(request.source) if isinstance(request, RunCell) else self.server.answer(request)
         return replace(reply, stopped=stops[0]) if stops else reply
 
     def _run(self, source: str) -> Reply:

@@ -10,7 +10,9 @@ from grader.course.master import load_lab
 from grader.course.settings import Course
 from grader.course.timestamps import TIMESTAMP_FILE
 from grader.engine.conditions import Conditions
-from grader.engine.engine import Engine, Options
+from grader.engine.controls import Controls
+from grader.engine.engine import Engine
+from grader.engine.job import Options
 from grader.gradebook.database import open_gradebook, reading, transaction
 from grader.gradebook.history import Change, Reason, changes
 from grader.gradebook.labs import sync_lab
@@ -53,7 +55,7 @@ def grade_lab(
     with ExitStack() as stack:
         if not dry_run:
             stack.enter_context(lab_lock(course, lab.name))
-        batch = _Batch(course, lab, force)
+        batch = _Batch(course, lab, force, dry_run)
         batch.find_stale(students)
         results = batch.start(stack, jobs, scheduler)
         if dry_run:
@@ -68,8 +70,9 @@ def grade_lab(
 
 
 class _Batch:
-    def __init__(self, course: Course, lab: Lab, force: bool) -> None:
-        self.course, self.lab, self.force = course, lab, force
+    def __init__(self, course: Course, lab: Lab, force: bool, is_dry_run: bool) -> None:
+        self.course, self.lab, self.force, self.is_dry_run = course, lab, force, is_dry_run
+        self.key_recording = course.state / "key-recordings" / lab.name
         self.conditions = Conditions.of(course, lab)
         self.summary = Summary(lab)
         self.inputs: dict[str, Inputs] = {}
@@ -106,9 +109,13 @@ class _Batch:
         if self.force or any(reasons != [Reason.MASTER] for reasons in self.summary.reasons.values()):
             engine.warm_up()
 
+        controls = Controls(engine, self.recording(self.key_recording))
+        if not self.is_dry_run:
+            stack.callback(lambda: write_atomically(self.key_recording, controls.key_recording))
+
         def work(student: str) -> Result:
             job = self.prepare(student)
-            return job if isinstance(job, Result) else engine.grade(*job)
+            return job if isinstance(job, Result) else controls.grade(*job)
 
         return engine.spread(work, stale)
 
@@ -118,9 +125,10 @@ class _Batch:
         except Exception as error:
             return Result.failed(student, error)
         self.own_files[student] = submission.files
-        recording = self.course.recording(self.lab.name, student)
-        reusable = not self.force and recording.exists()
-        return submission, Options(recording=recording.read_bytes() if reusable else b"")
+        return submission, Options(recording=self.recording(self.course.recording(self.lab.name, student)))
+
+    def recording(self, path: Path) -> bytes:
+        return path.read_bytes() if not self.force and path.exists() else b""
 
     def collect(self, results: Iterator[Result], writer: ResultWriter | None) -> None:
         stale = self.summary.reasons
@@ -156,5 +164,8 @@ class _Batch:
         if stamp.is_file() and not stamp.is_symlink():
             files[TIMESTAMP_FILE] = stamp
         self.autograded(student).write(result, files)
+        recording = self.course.recording(self.lab.name, student)
         if result.recording:
-            write_atomically(self.course.recording(self.lab.name, student), result.recording)
+            write_atomically(recording, result.recording)
+        elif result.has_grader_error:
+            recording.unlink(missing_ok=True)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import asdict
 
 from grader.course.settings import Course
-from grader.engine.conditions import Conditions, grader_version, package_set
+from grader.engine.conditions import Conditions, folder_states, grader_version, package_set
 from grader.gradebook.history import Reason
 from grader.gradebook.submitters import submitters
 from grader.gradebook.works import Inputs, Work
@@ -28,7 +28,9 @@ def current_inputs(
     shared = {
         "master": lab.digest,
         "seed": str(conditions.seed),
-        "settings": digest(conditions.limits, conditions.false_failure_rate, course.settings.readable),
+        "settings": digest(
+            conditions.limits, conditions.false_failure_rate, folder_states(conditions.readable)
+        ),
         "packages": digest(package_set(), grader_version()),
     }
     ignore = course.directory.ignore

@@ -43,6 +43,16 @@ class Cell:
         return self.role in (Role.LOCKED, Role.TEST, Role.TASK)
 
     @property
+    def has_hidden_code(self) -> bool:
+        """That runs in the student's process: the judge keeps its own checks to itself."""
+        return (
+            self.is_fixed
+            and self.kind == "code"
+            and not self.judged
+            and self.source.split() != self.released.split()
+        )
+
+    @property
     def is_automatic(self) -> bool:
         return self.role is Role.TEST and self.kind == "code"
 

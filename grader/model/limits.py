@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum, auto
 
 MB = 1 << 20
+SLEEP_FACTOR = 3  # time limits count CPU time, and code may sleep or wait this many times as long
 
 
 @dataclass(frozen=True)

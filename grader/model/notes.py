@@ -34,6 +34,10 @@ class NoteKind(StrEnum):
     OWN_PATH = auto()
     NETWORK = auto()
     ACCESS_DENIED = auto()
+    # What the controls found
+    SETUP_FAILED = auto()
+    BETTER_AS_HANDED_IN = auto()
+    POINTS_UNPROVEN = auto()
     OTHER = auto()  # stored before notes had kinds, and no reason for review
     # Worked out whenever a status is asked for, and never stored
     NOT_GRADED = auto()

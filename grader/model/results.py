@@ -22,7 +22,11 @@ class Result:
     # These are not kept in the gradebook.
     notebooks: dict[str, bytes] = field(default_factory=dict)  # the autograded notebooks, by name
     repeats: dict[CellKey, list[Verdict]] = field(default_factory=dict)  # see `Options.repeats`
-    recording: bytes = b""  # the exchange with the student's process, if it really ran
+    recording: bytes = b""  # the exchange with the student's process, if it ran and may be replayed
+    was_replayed: bool = False
+    signs: dict[CellKey, set[str]] = field(default_factory=dict)  # see `Reply.signs`
+    setup_errors: set[str] = field(default_factory=set)  # of the lab's cells before any code of the student's
+    overran: set[CellKey] = field(default_factory=set)  # checks that reached their own time limit
 
     @classmethod
     def failed(cls, student: str, error: BaseException) -> "Result":
@@ -34,6 +38,10 @@ class Result:
     @property
     def review_reasons(self) -> set[tuple[NoteKind, str]]:
         return {(note.kind, note.about) for note in self.notes if note.review}
+
+    @property
+    def lost(self) -> set[CellKey]:
+        return {key for key, verdict in self.verdicts.items() if verdict.outcome is Outcome.FAILED}
 
     @property
     def has_grader_error(self) -> bool:

@@ -66,7 +66,16 @@ class Confinement:
         """Confine this process for good. Returns what `seccomp.load` does."""
         kernel.drop_privileges()
         landlock.restrict([*self.rules, *((path, landlock.EVERYTHING) for path in writable)], self.abi)
-        return self.seccomp.load(self.program, self.abi)
+        return self.seccomp.load(self.program, listens=self.abi < landlock.SCOPES)
+
+    def enter_as_parent(self, folder: Path, cache: str) -> None:
+        """For a warm process that runs a lab's opening. Its children's folders lie within `folder`."""
+        kernel.be_killed_first()
+        program = self.seccomp.compile_filter(self.abi, is_parent=True)
+        own = [(str(folder), landlock.EVERYTHING), (str(folder.parent), landlock.REMOVE_FOLDER)]
+        kernel.drop_privileges()
+        landlock.restrict([*self.rules, *own, (cache, landlock.EVERYTHING)], self.abi)
+        self.seccomp.load(program, listens=False)
 
 
 def _resolved(paths: Iterable[str]) -> set[Path]:

@@ -14,9 +14,8 @@ from pathlib import Path
 
 from grader.model.limits import MB
 from grader.runner import samplers, wire
-from grader.runner.plan import Plan
+from grader.runner.plan import Opening, Plan
 from grader.runner.scratch import OPENING_FOLDER, Files, fill_folder, remove_tree
-from grader.values.messages import Reply, from_plain
 
 # Settings that libraries need in order to load. Nothing else of the TA's environment is passed on.
 _INHERITED = "TZ LD_LIBRARY_PATH CONDA_PREFIX NLTK_DATA OPENBLAS_CORETYPE OPENBLAS_L2_SIZE"
@@ -90,7 +89,7 @@ class WarmProcess:
                 raise RunnerError(f"the warm process did not start: {log[-2000:]}") from None
             self.ready = "ready" in report
             if self.ready:
-                self.opening_replies = [from_plain(each, Reply) for each in report["ready"]]
+                self._opening = Opening.from_message(report["ready"])
                 return
             # Leave to each child what could not be done before the fork.
             modules = [module for module in self.plan.modules if module != report.get("module")]
@@ -102,11 +101,10 @@ class WarmProcess:
         self.process.wait()
         self._launch()
 
-    def opening(self) -> list[Reply]:
-        """The replies of the cells that every child starts with already run."""
+    def opening(self) -> Opening:
         with self.lock:
             self._await_ready()
-            return list(self.opening_replies)
+            return self._opening
 
     def fork(self, descriptors: list[int]) -> None:
         with self.lock:

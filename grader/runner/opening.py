@@ -1,6 +1,7 @@
 """Run a lab's leading locked cells once, before the fork, instead of once per submission.
 
-That is the same as running them in each child only if they leave nothing behind but Python objects.
+That is the same as running them in each child only if they run as confined, and leave nothing behind but
+Python objects.
 """
 
 import asyncio
@@ -8,31 +9,33 @@ import gc
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 from typing import Any
 
 import psutil
 
 from grader.runner import seeding
-from grader.runner.plan import Plan
+from grader.runner.plan import Opening, Plan
 from grader.runner.scratch import FOLDER_VARIABLES, OPENING_FOLDER, move_into
 from grader.runner.shell import ZMQInteractiveShell
 from grader.util.digests import digest
-from grader.values.messages import Reply
+from grader.values.messages import Author, RunCell
 
 
 class NotShareable(Exception):
     """The cells failed, or left files, threads, processes, open files or their folder's path behind."""
 
 
-def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> list[Reply]:
+def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> Opening:
     origin, folder = os.getcwd(), Path(OPENING_FOLDER).resolve()
     move_into(folder)
     sys.path.insert(0, "")
     loop = asyncio.new_event_loop()
+    started, memory = time.process_time(), psutil.Process().memory_info().data
     before = digest(_traces(folder))
     with seeding.kept_for_children(plan.seed):
-        replies = [shell.execute(source, count, False, loop) for count, source in enumerate(plan.opening, 1)]
+        replies = [shell.execute(RunCell(source, Author.LAB), loop) for source in plan.opening]
     gc.collect()
     unchanged = digest(_traces(folder)) == before and not asyncio.all_tasks(loop)
     loop.close()
@@ -46,7 +49,9 @@ def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> list[Reply]:
     if not unchanged or any(reply.error for reply in replies) or _remembers(OPENING_FOLDER, shell.user_ns):
         raise NotShareable
     gc.freeze()
-    return replies
+    return Opening(
+        replies, time.process_time() - started, max(0, psutil.Process().memory_info().data - memory)
+    )
 
 
 def _traces(folder: Path) -> tuple[object, ...]:

@@ -1,13 +1,14 @@
 """A cell's outputs, gathered in nbformat's shapes and capped as they arrive."""
 
 import base64
+import inspect
 import io
 import json
 import os
-import sys
 from typing import Any
 
 from grader.model.limits import MB, Limits
+from grader.runner import stderr
 from grader.values.messages import Output
 
 CUT = "\n[The rest of this cell's output was over the limit and is left out.]\n"
@@ -18,9 +19,6 @@ class Outputs:
     def __init__(self, limits: Limits) -> None:
         self.limits = limits
         self.owner = os.getpid()
-        # In nbgrader a test can fail by printing to stderr. Only the test's own lines count here.
-        self.watched = ""  # how the test cell's file name begins
-        self.complained = False
         self.clear()
 
     def clear(self, wait: bool = False) -> None:
@@ -66,7 +64,7 @@ class Outputs:
             self.cut = True
 
     def take(self) -> list[Output]:
-        items, self.complained = self.items, False
+        items = self.items
         if self.cut:
             items.append({"output_type": "stream", "name": "stdout", "text": [CUT]})
         self.clear()
@@ -88,8 +86,8 @@ class Stream(io.TextIOBase):
     def write(self, text: str) -> int:
         if not isinstance(text, str):
             raise TypeError(f"write() argument must be str, not {type(text).__name__}")
-        if self.name == "stderr" and self.outputs.watched:
-            self.outputs.complained |= sys._getframe(1).f_code.co_filename.startswith(self.outputs.watched)
+        if self.name == "stderr" and text:
+            stderr.note_write(inspect.currentframe())
         if os.getpid() == self.outputs.owner:
             self.outputs.write(self.name, text)
         else:  # a process that the notebook forked

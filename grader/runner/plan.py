@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from grader.model.limits import Limits
+from grader.values.messages import Reply, from_plain, to_plain
 
 
 @dataclass(frozen=True)
@@ -25,3 +26,20 @@ class Plan:
     @classmethod
     def from_message(cls, message: dict[str, Any]) -> "Plan":
         return replace(cls(**message), limits=Limits(**message["limits"]))
+
+
+@dataclass(frozen=True)
+class Opening:
+    """The cells that every child starts with already run. What they used counts against its limits."""
+
+    replies: list[Reply] = field(default_factory=list)
+    seconds: float = 0
+    memory: int = 0  # bytes
+
+    def to_message(self) -> list[Any]:
+        return [list(map(to_plain, self.replies)), self.seconds, self.memory]
+
+    @classmethod
+    def from_message(cls, message: list[Any]) -> "Opening":
+        replies, seconds, memory = message
+        return cls([from_plain(each, Reply) for each in replies], seconds, memory)

@@ -11,6 +11,7 @@ from grader.runner import drawing, samplers, seeding
 from grader.runner.outputs import Outputs
 from grader.runner.plan import Plan
 from grader.runner.shell import ZMQInteractiveShell
+from grader.values.messages import RunCell
 
 
 class StartsThreads(Exception):
@@ -32,7 +33,8 @@ def preload(plan: Plan) -> ZMQInteractiveShell:
     loop = asyncio.new_event_loop()
     draws = any(module.startswith(("matplotlib", "seaborn")) for module in plan.modules)
     names = set(shell.user_ns)
-    shell.execute(f"%matplotlib inline\n{drawing.REHEARSAL}" if draws else "%time pass", 1, True, loop)
+    source = f"%matplotlib inline\n{drawing.REHEARSAL}" if draws else "%time pass"
+    shell.execute(RunCell(source), loop, store_history=False)
     loop.close()
     for name in set(shell.user_ns) - names:
         del shell.user_ns[name]

@@ -23,12 +23,12 @@ _REFUSED = """
 """
 # Memory and disk that the limits would not see; libraries fall back to plain files and writes.
 _ABSENT = "memfd_create memfd_secret fallocate"
-# Landlock does not guard a file's mode, owner or times, and a process group is how the whole
-# family is found and ended. Reporting success keeps shutil.copy and subprocess working.
+# Landlock does not guard a file's mode, owner or times. Reporting success keeps shutil.copy working.
 _IGNORED = """
     chmod fchmod fchmodat chown fchown lchown fchownat utime utimes futimesat utimensat
-    setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr setsid setpgid
+    setxattr lsetxattr fsetxattr removexattr lremovexattr fremovexattr
 """
+_GROUPS = "setsid setpgid"  # ignored too, since its process group is how a family is found and ended
 _NEWER_THAN_REVIEWED = range(452, 512)  # fchmodat2, setxattrat, file_setattr and whatever follows
 _F_SETOWN, _F_SETOWN_EX, _F_SETLEASE = 8, 15, 1024
 # Ways to aim SIGIO (FIOSETOWN, SIOCSPGRP), and to change a file's flags (SETFLAGS, FSSETXATTR).
@@ -38,11 +38,12 @@ _SET_FILTER, _WITH_LISTENER, _CONTINUE = 1, 8, 1
 _RECEIVE_NOTICE, _SEND_RULING = 0xC0502100, 0xC0182101
 
 
-def compile_filter(abi: int) -> bytes:
-    """A BPF program for a kernel whose Landlock has version `abi`."""
+def compile_filter(abi: int, is_parent: bool = False) -> bytes:
+    """A BPF program for a kernel whose Landlock has version `abi`. A parent may start and end families."""
+    ignored = _IGNORED if is_parent else f"{_IGNORED} {_GROUPS}"
     rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
     refuse = ERRNO(errno.EPERM)
-    for action, names in ((refuse, _REFUSED), (ERRNO(errno.ENOSYS), _ABSENT), (ERRNO(0), _IGNORED)):
+    for action, names in ((refuse, _REFUSED), (ERRNO(errno.ENOSYS), _ABSENT), (ERRNO(0), ignored)):
         for name in names.split():
             with suppress(OSError, ValueError):  # unknown to this libseccomp or architecture
                 rules.add_rule(action, name)
@@ -61,7 +62,7 @@ def compile_filter(abi: int) -> bytes:
         rules.add_rule(refuse, "socket")
         for kind in (socket.SOCK_DGRAM, socket.SOCK_RAW):  # these can send to any named socket
             rules.add_rule(refuse, "socketpair", Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, kind))
-    if abi < landlock.SCOPES:
+    if abi < landlock.SCOPES and not is_parent:
         for name in ("kill", "tgkill"):
             rules.add_rule(pyseccomp.NOTIFY, name)
     if abi < landlock.TRUNCATION:
@@ -78,11 +79,11 @@ def compile_filter(abi: int) -> bytes:
         return file.read()
 
 
-def load(program: bytes, abi: int) -> int | None:
-    """Apply the filter. Where Landlock cannot scope signals, return a listener for them."""
+def load(program: bytes, listens: bool) -> int | None:
+    """Apply the filter. If it `listens` for signals, which Landlock cannot scope, return the listener."""
     instructions = ctypes.create_string_buffer(program)
     header = struct.pack("HP", len(program) // 8, ctypes.addressof(instructions))
-    flags = _WITH_LISTENER if abi < landlock.SCOPES else 0
+    flags = _WITH_LISTENER if listens else 0
     number = pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, "seccomp")
     listener = kernel.call("syscall", number, _SET_FILTER, flags, header)
     return listener if flags else None

@@ -40,6 +40,20 @@ def kept_for_children(value: int) -> Iterator[None]:
     _kept.update({stream: get() for stream, (get, _) in _STREAMS.items() if repr(get()) != before[stream]})
 
 
+def global_state() -> object:
+    """Changes when `random` or `np.random` is seeded or drawn on."""
+    return random.getstate(), np.random.get_state(legacy=False)
+
+
+@contextmanager
+def unchanged() -> Iterator[None]:
+    """For a fork that must go on exactly as its parent would."""
+    states = [(put, get()) for get, put in _STREAMS.values()]
+    yield
+    for put, state in states:
+        put(state)
+
+
 def _diverge() -> None:
     """Processes that a notebook forks differ from each other, as they do in Jupyter."""
     _entropy.seed(_entropy.getrandbits(64))

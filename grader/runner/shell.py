@@ -2,14 +2,15 @@
 
 import asyncio
 import builtins
+import contextvars
 import getpass
-import linecache
 import re
 import shutil
 import subprocess
 import sys
 import traceback
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from IPython.core.displayhook import DisplayHook
@@ -18,9 +19,11 @@ from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
+from grader.runner import authors, stderr
 from grader.runner.outputs import Outputs, Stream
+from grader.runner.tampering import Tampering
 from grader.values.calls import number_of
-from grader.values.messages import Raised, Reply
+from grader.values.messages import Author, Raised, Reply, RunCell, Sign
 
 _CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
 _MACHINERY = re.compile(r"/IPython/core/|/grader/runner/")
@@ -44,11 +47,6 @@ class _ResultHook(DisplayHook):
         output = {"output_type": "execute_result", "data": format_dict, "metadata": md_dict or {}}
         _outputs(self).add(output | {"execution_count": None})
 
-    def quiet(self) -> bool:
-        # IPython looks for the semicolon in its history, which test cells stay out of.
-        shell: Any = self.shell
-        return ";" in shell.source and self.semicolon_at_end_of_expression(shell.transform_cell(shell.source))
-
 
 def _outputs(part: Any) -> Outputs:
     return part.shell.outputs
@@ -59,15 +57,28 @@ class ZMQInteractiveShell(InteractiveShell):
 
     outputs: Outputs
     shown_error: BaseException | None = None  # magics such as %%capture show an error and do not raise it
-    source = ""  # of the running cell
+    streams: tuple[Any, Any]
+    tampering: Tampering
+    context: contextvars.Context  # lasts from cell to cell, with NumPy's print options in it
 
     @classmethod
     def start(cls, outputs: Outputs) -> "ZMQInteractiveShell":
         sys.stdout, sys.stderr = Stream(outputs, "stdout", 1), Stream(outputs, "stderr", 2)
         builtins.input = getpass.getpass = _no_input
         config = Config({"HistoryManager": {"enabled": False}})
-        shell = cls.instance(config=config, displayhook_class=_ResultHook, display_pub_class=_Publisher)
-        shell.outputs = outputs
+        shell = cls.instance(
+            config=config,
+            displayhook_class=_ResultHook,
+            display_pub_class=_Publisher,
+            compiler_class=authors.Compiler,
+        )
+        shell.outputs, shell.streams, shell.context = (
+            outputs,
+            (sys.stdout, sys.stderr),
+            contextvars.copy_context(),
+        )
+        shell.tampering = Tampering(shell)
+        stderr.install()
         return shell
 
     def enable_gui(self, gui: Any = None) -> None:
@@ -124,13 +135,21 @@ class ZMQInteractiveShell(InteractiveShell):
 
     showindentationerror = showsyntaxerror
 
-    def execute(self, source: str, count: int, is_test: bool, loop: asyncio.AbstractEventLoop) -> Reply:
-        """Run a cell. A test leaves its text in no history that a later cell could print."""
-        self.execution_count, self.shown_error = count, None
-        self.outputs.watched = f"<ipython-input-{count}-" if is_test else ""
-        before = set(linecache.cache) if is_test else set()
+    def execute(self, cell: RunCell, loop: asyncio.AbstractEventLoop, store_history: bool = True) -> Reply:
+        authors.current = cell.author
+        if cell.author is not Author.TEST:
+            return self._execute(cell.source, loop, store_history)
+        with stderr.watching() as written, self.tampering.watching(cell.source, cell.tools):
+            reply = self._execute(cell.source, loop, store_history)
+        if written.by_lab and not reply.error:
+            reply = replace(reply, value=None, error=Raised("AssertionError", "the test reported a failure"))
+        signs = self.tampering.signs | ({Sign.LIBRARY_STDERR} if written.by_library else set())
+        return replace(reply, signs=sorted(signs))
+
+    def _execute(self, source: str, loop: asyncio.AbstractEventLoop, store_history: bool) -> Reply:
+        self.shown_error = None
         # As in Jupyter, every cell runs inside the event loop.
-        task = loop.create_task(self._run(source, is_test))
+        task = loop.create_task(self._run(source, store_history), context=self.context)
         error: BaseException | None
         try:
             result = loop.run_until_complete(task)
@@ -139,11 +158,6 @@ class ZMQInteractiveShell(InteractiveShell):
             task.cancel()
             self.showtraceback()
             error, value = escaped, None
-        if is_test:
-            for name in filter(_CELL_FILE.match, set(linecache.cache) - before):
-                del linecache.cache[name]
-        if error is None and self.outputs.complained:
-            error = AssertionError("the test wrote a complaint to stderr")
         outputs = self.outputs.take()
         return (
             Reply(number_of(value), None, outputs)
@@ -151,12 +165,11 @@ class ZMQInteractiveShell(InteractiveShell):
             else Reply(None, _describe(error), outputs)
         )
 
-    async def _run(self, source: str, is_test: bool) -> ExecutionResult:
-        self.source = source
+    async def _run(self, source: str, store_history: bool) -> ExecutionResult:
         python = self.transform_cell(source) if "await" in source or "async" in source else ""
         if not python or not self.should_run_async(source, transformed_cell=python):
-            return self.run_cell(source, store_history=not is_test)
-        result = await self.run_cell_async(source, store_history=not is_test, transformed_cell=python)
+            return self.run_cell(source, store_history)
+        result = await self.run_cell_async(source, store_history, transformed_cell=python)
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", result)
         return result

@@ -20,10 +20,9 @@ from typing import Any, NoReturn
 from grader.runner import agent, kernel, landlock, wire
 from grader.runner.confinement import Confinement
 from grader.runner.opening import NotShareable, run_opening
-from grader.runner.plan import Plan
+from grader.runner.plan import Opening, Plan
 from grader.runner.preload import StartsThreads, preload
 from grader.runner.scratch import remove_tree
-from grader.values.messages import to_plain
 
 _REAP_EVERY_MS = 100
 
@@ -43,10 +42,14 @@ class _Server:
     def __init__(self, control: socket.socket, plan: Plan) -> None:
         self.control, self.plan = control, plan
         self.shell = None if plan.fresh else preload(plan)
-        self.opening = run_opening(self.shell, plan) if self.shell and plan.opening else []
         self.confinement = (
             Confinement([*plan.readable, plan.cache], plan.hidden, plan.abi) if plan.abi else None
         )
+        self.opening = Opening()
+        if self.shell and plan.opening:
+            if self.confinement:
+                self.confinement.enter_as_parent(Path.cwd(), plan.cache)
+            self.opening = run_opening(self.shell, plan)
         self.families: dict[int, _Family] = {}
 
     def serve(self) -> None:
@@ -104,7 +107,7 @@ class _Server:
                     sys.executable,
                     [*sys.orig_argv, json.dumps([self.plan.to_message(), str(scratch), channel])],
                 )
-            listener = agent.enter(self.plan, self.confinement, scratch)
+            listener = agent.enter(self.plan, self.confinement, scratch, self.opening.memory)
             if listener is not None:
                 socket.send_fds(parent, [b"!"], [listener])
                 os.close(listener)
@@ -154,7 +157,7 @@ def main(run_folder: str, fresh_child: str = "") -> None:
     try:
         server = _Server(control, Plan.from_message(wire.receive(control)))
         try:
-            wire.send(control, {"ready": list(map(to_plain, server.opening))})
+            wire.send(control, {"ready": server.opening.to_message()})
             server.serve()
         finally:
             for pid in list(server.families):

@@ -27,6 +27,14 @@ class Step:
         return cls(cell.kind, cell.source if cell.is_fixed else cell.released, cell)
 
     @property
+    def visible_source(self) -> str:
+        return (
+            self.cell.released
+            if self.cell and self.cell.is_fixed and self.source == self.cell.source
+            else self.source
+        )
+
+    @property
     def is_students(self) -> bool:
         return not (self.cell and self.cell.is_fixed)
 

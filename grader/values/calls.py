@@ -7,6 +7,7 @@ import random
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from enum import Enum
 from numbers import Real
 from typing import Any
 
@@ -14,8 +15,8 @@ import numpy as np
 
 from grader.model.verdicts import AnswerFailed
 from grader.values.flatten import TooLarge, flatten
-from grader.values.messages import Ask, CallFunction, Raised, ReadVariable, Reply, Request, RunCell
-from grader.values.simple import Function, Table
+from grader.values.messages import Ask, CallFunction, Raised, ReadVariable, Reply, Request
+from grader.values.simple import Function, Table, is_instance
 
 
 class Undefined(Exception):
@@ -32,7 +33,7 @@ class CallServer:
         self.drained: dict[int, tuple[Any, Any]] = {}
 
     def answer(self, request: Request) -> Reply:
-        assert not isinstance(request, RunCell)
+        assert isinstance(request, ReadVariable | CallFunction)
         try:
             return Reply(self.read(request.name) if isinstance(request, ReadVariable) else self.call(request))
         except (TooLarge, Undefined) as error:
@@ -64,12 +65,17 @@ class CallServer:
         return Function(len(self.functions) - 1)
 
 
-def number_of(value: object) -> bool | float | None:
+def number_of(value: Any) -> bool | float | None:
     """What a cell ended in, if that can mean points."""
     if isinstance(value, bool | np.bool_):
         return bool(value)
-    number: Any = value
-    return float(max(min(number, 1e300), -1e300)) if isinstance(value, Real) else None
+    if is_instance(value, "pytest", "ExitCode"):
+        return value == 0
+    if is_instance(value, "doctest", "TestResults"):
+        return not value.failed
+    if isinstance(value, Enum):
+        return None
+    return float(max(min(value, 1e300), -1e300)) if issubclass(type(value), Real) else None
 
 
 def _revive(value: Any) -> Any:
@@ -99,6 +105,7 @@ class CallClient:
     def __init__(self, send: Ask, rng: np.random.Generator) -> None:
         self.send = send
         self.rng = rng
+        self.has_called = False
 
     def read(self, name: str) -> Any:
         return self.ask(name, ReadVariable(name))
@@ -106,7 +113,7 @@ class CallClient:
     def ask(self, name: str, request: Request) -> Any:
         reply = self.send(request)
         if reply.error:
-            raise AnswerFailed(_explain(name, reply.error), reply.error.traceback)
+            raise AnswerFailed(explain(name, reply.error), reply.error.traceback)
         return self.bind(name, reply.value)
 
     def bind(self, name: str, value: Any) -> Any:
@@ -125,13 +132,14 @@ class CallClient:
             request = CallFunction(
                 value.handle, len(positional), arguments, seeds, int(self.rng.integers(2**32))
             )
+            self.has_called = True
             return self.ask(name, request)
 
         call.__name__ = name
         return call
 
 
-def _explain(name: str, raised: Raised) -> str:
+def explain(name: str, raised: Raised) -> str:
     """An exception's own text is left out, as it may quote the hidden inputs."""
     error, missing = _identifier(raised.name), _identifier(raised.subject)
     match error:

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
+from enum import StrEnum, auto
 from functools import cache
-from typing import Any, TypeVar, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from grader.model.limits import Stop
 from grader.values.codec import BadMessage, decode, encode
@@ -12,19 +13,46 @@ Output = dict[str, Any]  # in nbformat's shape
 MAX_TEXT = 2000  # characters in each part of an error
 
 
+class Author(StrEnum):
+    """Whose code a cell or a module is."""
+
+    STUDENT = auto()
+    LAB = auto()
+    TEST = auto()  # the lab's too, but its outcome is a verdict
+
+
+class Sign(StrEnum):
+    """Why a plain test's outcome may say nothing about the answer."""
+
+    SHELL_CHANGED = auto()
+    TOOL_REPLACED = auto()
+    EQUALS_ANYTHING = auto()
+    NOTHING_ASSERTED = auto()
+    LIBRARY_STDERR = auto()
+
+
 @dataclass(frozen=True)
 class Start:
     """The first request."""
 
     seed: int
     figures: bool  # whether to draw them
+    lab_modules: list[str] = field(default_factory=list)  # file names in the notebook's folder
+    student_modules: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
 class RunCell:
     source: str
-    number: int  # among the code cells, from 1
-    is_test: bool = False  # of plain asserts, whose text no later cell may find
+    author: Author = Author.STUDENT
+    tools: list[str] = field(default_factory=list)  # dotted names that a test trusts, such as np.allclose
+    is_shown: bool = True  # if not, its figures need no drawing
+    later_names: list[str] | None = None  # that later cells use, if its side effects are to be reported
+
+
+@dataclass(frozen=True)
+class ReadFiles:
+    names: list[str]
 
 
 @dataclass(frozen=True)
@@ -39,6 +67,26 @@ class CallFunction:
     arguments: dict[Any, Any]  # by position or keyword
     generators: dict[Any, int]  # the seed of each argument that is a NumPy Generator
     seed: int  # for the global streams
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Keep a paused copy of the process, for a `Rewind` to this point."""
+
+
+@dataclass(frozen=True)
+class Rewind:
+    """Go on as after the first `position` visible requests. All later replies may hold hidden material."""
+
+    position: int
+    keep_effects: bool  # of the hidden work so far
+
+
+@dataclass(frozen=True)
+class Resume:
+    """The paused copy with this number answers from now on, or with None, the original again."""
+
+    snapshot: int | None
 
 
 @dataclass(frozen=True)
@@ -73,16 +121,20 @@ class Reply:
     error: Raised | None = None
     outputs: list[Any] = field(default_factory=list)
     stopped: Stop | None = None  # only the grader's side sets this
+    signs: list[Any] = field(
+        default_factory=list
+    )  # that a test's outcome may not be earned: `Sign`, then a name
+    has_side_effects: bool = False  # the cell changed something that a later one may notice
 
     @property
     def failed(self) -> bool:
         return bool(self.error or self.stopped)
 
 
-Request = RunCell | ReadVariable | CallFunction
+Request = RunCell | ReadVariable | CallFunction | ReadFiles | Snapshot | Rewind | Resume
 Ask = Callable[[Request], Reply]  # delivers a request, and returns the reply
 Message = TypeVar("Message")
-_KINDS = {kind.__name__: kind for kind in (Start, RunCell, ReadVariable, CallFunction, Raised, Reply)}
+_KINDS = {kind.__name__: kind for kind in (Start, *get_args(Request), Raised, Reply)}
 
 
 def pack(message: Start | Request | Reply) -> bytes:
@@ -110,6 +162,8 @@ def from_plain(plain: Any, expected: Any) -> Any:
         if kind is Reply:
             given["error"] = None if given["error"] is None else from_plain(given["error"], Raised)
             given["stopped"] = None if given["stopped"] is None else Stop(given["stopped"])
+        elif kind is RunCell:
+            given["author"] = Author(given["author"])
         typed = all(isinstance(given[name], wanted) for name, wanted in _field_types(kind).items())
     except (TypeError, ValueError, KeyError) as error:
         raise BadMessage(type(error).__name__) from error
@@ -122,7 +176,7 @@ def from_plain(plain: Any, expected: Any) -> Any:
 
 @cache
 def _field_types(kind: type) -> dict[str, Any]:
-    plain = {Any: object}
+    plain = {Any: object, list[str] | None: list | None}
     return {
         name: get_origin(hint) if get_origin(hint) in (list, dict) else plain.get(hint, hint)
         for name, hint in get_type_hints(kind).items()

@@ -9,7 +9,8 @@ from grader.authoring.audit.running import audit_lab
 from grader.authoring.samples import Kind
 from grader.authoring.simulate import simulate
 from grader.engine.conditions import Conditions
-from grader.engine.engine import Engine, Options
+from grader.engine.engine import Engine
+from grader.engine.job import Options
 from grader.model.lab import Role
 from grader.model.verdicts import PASSED
 

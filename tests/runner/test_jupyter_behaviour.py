@@ -8,7 +8,8 @@ from courses import Classroom, Paper, Probe, locked, plain_cells, points, write_
 from PIL import Image
 
 from grader.engine.conditions import Conditions
-from grader.engine.engine import Engine, Options
+from grader.engine.engine import Engine
+from grader.engine.job import Options
 
 
 @pytest.fixture(scope="module")
@@ -165,5 +166,5 @@ def test_running_the_opening_once_changes_nothing(tmp_path, monkeypatch, opening
     submission = Paper(room.lab).append("square", use).submission()
     with Engine(room.lab, Conditions.of(room.course, room.lab), expected=10**6) as engine:
         alone, forked = engine.grade(submission), engine.grade(submission)
-        assert bool(engine.pool.processes["opened"].opening()) == shared
+        assert bool(engine.pool.processes["opened"].opening().replies) == shared
     assert forked.notebooks == alone.notebooks and points(room.lab, forked) == 7

@@ -8,6 +8,7 @@ from grader.model.limits import Stop
 from grader.values import BadMessage, encode
 from grader.values.messages import (
     MAX_TEXT,
+    Author,
     CallFunction,
     Raised,
     ReadVariable,
@@ -30,7 +31,12 @@ def test_a_reply_survives_the_trip(reply):
 
 
 @pytest.mark.parametrize(
-    "asked", [RunCell("x", 1, True), ReadVariable("x"), CallFunction(0, 1, {0: [2]}, {"rng": 3}, 4)]
+    "asked",
+    [
+        RunCell("x", Author.TEST, ["abs"], later_names=["y"]),
+        ReadVariable("x"),
+        CallFunction(0, 1, {0: [2]}, {"rng": 3}, 4),
+    ],
 )
 def test_a_request_survives_the_trip_and_is_no_reply(asked):
     assert unpack(pack(asked), Request) == asked
@@ -48,7 +54,7 @@ def test_a_request_survives_the_trip_and_is_no_reply(asked):
 )
 def test_a_forged_reply_is_refused_or_has_the_declared_types(fields):
     try:
-        reply = unpack(encode(["Reply", *fields]), Reply)
+        reply = unpack(encode(["Reply", *fields, [], False]), Reply)
     except BadMessage:
         return
     assert isinstance(reply.outputs, list) and isinstance(reply.stopped, Stop | None)

@@ -11,7 +11,8 @@ from grader.authoring.samples import Kind, Sample
 from grader.course.master import delimiters, load_lab
 from grader.course.settings import Course
 from grader.engine.conditions import Conditions
-from grader.engine.engine import Engine, Options
+from grader.engine.engine import Engine
+from grader.engine.job import Options
 from grader.model.lab import Lab
 from grader.model.verdicts import Outcome
 from grader.submissions.submission import Submission

@@ -6,7 +6,8 @@ from itertools import takewhile
 
 from grader.analysis.dependencies import checked_names, flow, needs
 from grader.authoring.questions import Question
-from grader.engine.engine import Engine, Options
+from grader.engine.engine import Engine
+from grader.engine.job import Options
 from grader.model.lab import Cell, Role
 from grader.model.results import Result
 from grader.model.verdicts import Verdict

@@ -1,0 +1,367 @@
+"""Run one notebook and decide its tests: first all that its student may see, then the hidden work."""
+
+import copy
+import math
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import PureWindowsPath
+from typing import Any
+
+from grader.analysis.dependencies import checked_names, flow
+from grader.analysis.hidden import (
+    changes_libraries,
+    names_used,
+    reads_history,
+    starts_as_released,
+    trusted_names,
+    visible_lines,
+)
+from grader.analysis.imports import imports_in
+from grader.analysis.names import names_in
+from grader.checks.core import parameters_of, run_check
+from grader.engine.causes import cause, stop_reason
+from grader.engine.disclosure import disclosed
+from grader.engine.judge import Judge
+from grader.engine.watchdog import CheckTimeout, Watchdog
+from grader.model.lab import Cell, Notebook, Role
+from grader.model.limits import Stop
+from grader.model.notes import Note
+from grader.model.verdicts import PASSED, AnswerFailed, Outcome, Verdict, worst
+from grader.submissions.placement import Step
+from grader.values import Function
+from grader.values.messages import (
+    Ask,
+    Author,
+    ReadVariable,
+    Reply,
+    Request,
+    Rewind,
+    RunCell,
+    Snapshot,
+)
+
+# For a cell's hidden checks, without the student's code that they call. A longer cell limit replaces it.
+CHECK_SECONDS = 60
+_LEFTOVER_RAISE = re.compile(r"^\s*raise NotImplementedError", re.MULTILINE)
+
+
+@dataclass
+class Visit:
+    """A code cell, and what became of it before any hidden work."""
+
+    step: Step
+    index: int
+    position: int = 0  # among the visible requests, of the state that its hidden work starts from
+    reply: Reply = field(default_factory=Reply)
+    variables: dict[str, Reply] = field(default_factory=dict)  # that its judged checks take
+
+    @property
+    def where(self) -> str:
+        cell = self.step.cell
+        return f"Cell {cell.grade_id}" if cell and cell.grade_id else f"Code cell {self.index + 1}"
+
+
+class NotebookRun:
+    def __init__(
+        self,
+        judge: Judge,
+        notebook: Notebook,
+        steps: list[Step],
+        ask: Ask,
+        seed: int,
+        repeat_seeds: tuple[int, ...] = (),
+    ) -> None:
+        self.judge, self.notebook, self.ask = judge, notebook, ask
+        self.seeds = (seed, *repeat_seeds)
+        self.visits = [Visit(step, index) for index, step in enumerate(s for s in steps if s.kind == "code")]
+        self.requests = 0  # visible ones so far
+        self.keeps_effects = False  # hidden work has changed something that later tests may notice
+        self.outputs: dict[Step, list[Any]] = {}
+        self.verdicts: dict[str, Verdict] = {}
+        self.repeats: dict[str, list[Verdict]] = {}
+        self.signs: dict[str, set[str]] = {}
+        self.overran: set[str] = set()
+        self.causes: list[Note] = []
+
+    def ask_visibly(self, request: Request) -> Reply:
+        self.requests += 1
+        return self.ask(request)
+
+    def run_visible(self) -> None:
+        for visit in self.visits:
+            self.show(visit)
+
+    def run_hidden(self) -> None:
+        last_test = max(
+            (each.index for each in self.visits if each.step.cell and each.step.cell.is_automatic), default=-1
+        )
+        for visit in self.visits[: last_test + 1]:
+            self.decide(visit)
+
+    def run_in_one_pass(self) -> None:
+        """Where there is only one process, as on Gradescope: each cell runs once, and whole."""
+        for visit in self.visits:
+            cell = visit.step.cell
+            self.keeps_effects = bool(cell and cell.has_hidden_code)
+            if not self.keeps_effects:
+                self.show(visit)
+            self.decide(visit, is_first_run=self.keeps_effects)
+
+    def show(self, visit: Visit) -> None:
+        """Run the cell as the student has it."""
+        step, cell = visit.step, visit.step.cell
+        source = step.visible_source
+        if cell and cell.has_hidden_code:
+            self.ask(Snapshot())
+            source = source if source.strip() else "# hidden"  # so that it has its place in the history
+        visit.position = self.requests
+        if source.strip():
+            visit.reply = self.ask_visibly(self._request(step, source))
+            self._keep_outputs(visit, visit.reply)
+            self._explain(visit, visit.where, visit.reply)
+        if cell and cell.judged:
+            for check in self.judge.checks.get(cell, []):
+                for name in parameters_of(check):
+                    visit.variables[name] = visit.variables.get(name) or self.ask_visibly(ReadVariable(name))
+            visit.position = self.requests
+            if any(isinstance(reply.value, Function) for reply in visit.variables.values()):
+                self.ask(Snapshot())
+
+    def decide(self, visit: Visit, is_first_run: bool = False) -> None:
+        if not (cell := visit.step.cell) or not (cell.is_automatic or cell.has_hidden_code):
+            return
+        if cell.judged:
+            visible = self._asserted(visit, cell, visit.reply)
+            # A hidden check knows the mistake, and its credit; a visible one can only fail.
+            verdict, *self.repeats[cell.grade_id] = (
+                visible if each == PASSED else each for each in self._judged(visit, cell)
+            )
+        else:
+            reply = self._whole_cell(visit, cell)
+            if is_first_run and reply.error and 0 < (reply.error.line or 0) <= visible_lines(cell):
+                visit.reply = reply
+            if not cell.is_automatic:
+                return
+            verdict = self._asserted(visit, cell, reply)
+            if verdict == PASSED and reply.value is not None:
+                verdict = _partial_credit(reply.value, cell.points or 0)
+            if signs := {sign for sign in reply.signs if isinstance(sign, str)}:
+                self.signs[cell.grade_id] = signs
+        self.verdicts[cell.grade_id] = verdict
+        if verdict != PASSED and (cell.judged or verdict.outcome is not Outcome.FAILED):
+            text = "\n".join(filter(None, (verdict.explanation, verdict.detail if cell.hidden else "")))
+            self.outputs.setdefault(visit.step, []).append(error_output(f"Check {verdict.outcome}", text))
+
+    def notes(self) -> list[Note]:
+        """A cause needs a TA's eye only if it may have cost points."""
+        lost_points = any(verdict != PASSED for verdict in self.verdicts.values())
+        notes = [replace(note, review=note.review and lost_points) for note in dict.fromkeys(self.causes)]
+        return sorted(notes, key=lambda note: not note.review)[:20]
+
+    def setup_errors(self) -> set[str]:
+        """Of the lab's cells before any code of the student's."""
+        errors = set()
+        for visit in self.visits:
+            cell = visit.step.cell
+            if visit.step.is_written or (cell and cell.role not in (Role.GIVEN, Role.LOCKED)):
+                break
+            if cell and visit.reply.failed:
+                failure = visit.reply.error.name if visit.reply.error else visit.reply.stopped
+                errors.add(
+                    f"cell {self.notebook.cells.index(cell) + 1} of {self.notebook.name}.ipynb ({failure})"
+                )
+        return errors
+
+    def _request(self, step: Step, source: str) -> RunCell:
+        cell = step.cell
+        if cell and cell.is_automatic:
+            is_whole = source == cell.source and not cell.judged
+            return RunCell(source, Author.TEST, trusted_names(self.notebook, cell) if is_whole else [])
+        is_answer = step.is_written or (cell is not None and cell.is_answer)
+        return RunCell(source, Author.STUDENT if is_answer else Author.LAB)
+
+    def _whole_cell(self, visit: Visit, cell: Cell) -> Reply:
+        """What the cell does with its hidden part, after all that earlier hidden parts did."""
+        is_settled = not cell.has_hidden_code or (visit.reply.failed and starts_as_released(cell))
+        if visit.reply.stopped is Stop.NOTEBOOK_TIME or (is_settled and not self.keeps_effects):
+            return visit.reply
+        if not cell.source.strip():
+            return visit.reply
+        self.ask(Rewind(visit.position, self.keeps_effects))
+        request, later = self._request(visit.step, cell.source), self._later_names(visit, cell)
+        if later and not self.keeps_effects:
+            self.keeps_effects = reads_history(later) or changes_libraries(self.notebook, cell)
+            request = replace(request, later_names=None if self.keeps_effects else sorted(later))
+        reply = self.ask(request)
+        self.keeps_effects |= reply.has_side_effects
+        if cell.has_hidden_code:  # no student sees the outputs of such a cell
+            self._keep_outputs(visit, reply)
+        self._explain(visit, visit.where, self._disclosed(visit, reply))
+        return reply
+
+    def _later_names(self, visit: Visit, cell: Cell) -> set[str]:
+        """That later tests may read, directly or through the cells before them. None without such a test."""
+        later = [each.step for each in self.visits[visit.index + 1 :]]
+        tests = [step.cell for step in later if step.cell and step.cell.is_automatic]
+        if not tests:
+            return set()
+        functions = [each.step for each in self.visits[: visit.index] if flow(each.step.source).functions]
+        names = names_used(
+            step.visible_source if step.cell and step.cell.judged else step.source
+            for step in later + functions
+        )
+        names = names.union(*map(checked_names, tests), ["__name__"])
+        return names - {each.name for each in imports_in(cell.released)}
+
+    def _keep_outputs(self, visit: Visit, reply: Reply) -> None:
+        self.outputs[visit.step] = list(reply.outputs)
+        if reply.stopped:
+            self.outputs[visit.step].append(error_output("Stopped", f"This cell {self._stop_reason(reply)}."))
+
+    def _stop_reason(self, reply: Reply) -> str:
+        return stop_reason(reply.stopped or Stop.CRASH, self.judge.limits)
+
+    def _explain(self, visit: Visit, where: str, reply: Reply) -> None:
+        if reply.failed:
+            steps = [each.step for each in self.visits]
+            later = {
+                name for step in steps[visit.index + 1 :] if step.is_students for name in step.names.binds
+            }
+            for step in steps[: visit.index + 1]:  # an earlier cell would define it, had that cell worked
+                later -= names_in(step.source).binds | (
+                    names_in(step.cell.solution).binds if step.cell else set()
+                )
+            note = cause(where, reply, later, self.judge.lab, self.judge.limits)
+            self.causes += [note] if note else []
+
+    def _disclosed(self, visit: Visit, reply: Reply) -> Reply:
+        if not reply.error:
+            return reply
+        earlier = self.visits[: visit.index + 1]
+        sources = [each.step.visible_source for each in earlier]
+        subjects: set[str] = set()
+        if reply.error.name == NameError.__name__:
+            subjects = subjects.union(*(names_in(source).reads for source in sources))
+            subjects = subjects.difference(
+                *(names_in(each.step.visible_source).binds for each in earlier if not each.reply.failed)
+            )
+        elif reply.error.name == ModuleNotFoundError.__name__:
+            subjects = {
+                each.package for source in sources for each in imports_in(source) if not each.is_top_level
+            }
+        elif name := PureWindowsPath(reply.error.subject.removesuffix(" not found.")).name:
+            named = [
+                file
+                for file in self.judge.lab.files
+                if any(PureWindowsPath(file).name in each for each in sources)
+            ]
+            reply, subjects = (
+                replace(reply, error=replace(reply.error, subject=name)),
+                {PureWindowsPath(file).name for file in named},
+            )
+        assert reply.error
+        return replace(reply, error=disclosed(reply.error, subjects))
+
+    def _unanswered(self, visit: Visit) -> str:
+        """Why there is a NotImplementedError."""
+        answers = [
+            each.step for each in self.visits[: visit.index] if each.step.cell and each.step.cell.is_answer
+        ]
+        if answers and answers[-1].is_written and _LEFTOVER_RAISE.search(answers[-1].source):
+            return "Your answer still has the line `raise NotImplementedError()`. Delete it."
+        return ""
+
+    def _asserted(self, visit: Visit, cell: Cell, reply: Reply) -> Verdict:
+        """The verdict of code that ran in the student's process."""
+        if reply.stopped is Stop.NOTEBOOK_TIME:
+            return self._not_run(reply)
+        if reply.stopped:
+            return Verdict(Outcome.FAILED, message=f"The test {self._stop_reason(reply)}.")
+        if not (error := reply.error):
+            return PASSED
+        if error.name in ("SyntaxError", "IndentationError") and not names_in(cell.source).is_python:
+            return Verdict(Outcome.GRADER_ERROR, detail=f"The test cell is not valid Python: {error.text}")
+        if error.name == NotImplementedError.__name__:
+            return Verdict(
+                Outcome.FAILED, message=self._unanswered(visit) or "This question is not answered yet."
+            )
+        # Only the run that held nothing hidden is quoted.
+        if (seen := visit.reply.error) and seen.name == error.name:
+            return Verdict(Outcome.FAILED, message=f"A visible test failed: {str(seen)[:500]}")
+        kind = disclosed(error, ()).name or "an error"
+        said = "failed" if kind == AssertionError.__name__ else f"raised {kind}"
+        return Verdict(Outcome.FAILED, message=f"A hidden test {said}.", detail=str(error))
+
+    def _not_run(self, reply: Reply) -> Verdict:
+        return Verdict(message=f"This check {self._stop_reason(reply)}.")
+
+    def _judged(self, visit: Visit, cell: Cell) -> list[Verdict]:
+        """Under each seed."""
+        if cell in self.judge.broken or not self.judge.checks.get(cell):
+            detail = self.judge.broken.get(cell, "The cell defines no check.")
+            return [Verdict(Outcome.GRADER_ERROR, detail=detail) for _ in self.seeds]
+        if self.keeps_effects:  # the checks see what earlier hidden tests did
+            visit.variables = {}
+        if self.keeps_effects or any(isinstance(reply.value, Function) for reply in visit.variables.values()):
+            self.ask(Rewind(visit.position, self.keeps_effects))
+        return [self._run_checks(visit, cell, seed) for seed in self.seeds]
+
+    def _run_checks(self, visit: Visit, cell: Cell, seed: int) -> Verdict:
+        cut_short: list[Reply] = []
+        watchdog = Watchdog(max(CHECK_SECONDS, self.judge.limits.cell_seconds))
+
+        def send(request: Request) -> Reply:
+            if isinstance(request, ReadVariable) and request.name in visit.variables:
+                reply = copy.deepcopy(visit.variables[request.name])  # a check may change what it gets
+            else:
+                with watchdog.paused():
+                    reply = self.ask(request)
+            shown = self._disclosed(visit, reply)
+            self._explain(visit, f"The code called by {cell.grade_id}", shown)
+            if reply.stopped:
+                cut_short.append(reply)
+                raise AnswerFailed(f"Your code {self._stop_reason(reply)}.")
+            if reply.error and shown.error:
+                if reply.error.name == NotImplementedError.__name__ and (why := self._unanswered(visit)):
+                    raise AnswerFailed(why)
+                return replace(reply, error=replace(shown.error, traceback=reply.error.traceback))
+            return reply
+
+        verdicts: list[Verdict] = []
+        settings = self.judge.settings(seed, counts_asserts=True)
+        try:
+            with watchdog:
+                for check in self.judge.checks[cell]:
+                    verdicts.append(run_check(check, send, settings))
+        except CheckTimeout:
+            self.overran.add(cell.grade_id)
+            name = self.judge.checks[cell][: len(verdicts) + 1][-1].__name__
+            detail = (
+                f"The check `{name}` ran for over {watchdog.seconds:g} seconds. Look for an endless loop."
+            )
+            return Verdict(Outcome.GRADER_ERROR, detail=detail)
+        late = [reply for reply in cut_short if reply.stopped is Stop.NOTEBOOK_TIME]
+        return self._not_run(late[0]) if late else worst(verdicts)
+
+
+def _partial_credit(number: bool | float, points: float) -> Verdict:
+    """nbgrader's convention: a test cell that ends in a number earns that many points."""
+    if number is True or (number is not False and math.isclose(number, points)):
+        return PASSED
+    if number > points:
+        return Verdict(
+            Outcome.GRADER_ERROR, detail=f"The test gave {number:g} points, and is worth {points:g}."
+        )
+    earned = float(number) if number > 0 else 0.0
+    return Verdict(
+        Outcome.FAILED, earned and earned / points, f"The test gave {earned:g} of {points:g} points."
+    )
+
+
+def error_output(name: str, text: str) -> dict[str, Any]:
+    return {
+        "output_type": "error",
+        "ename": name,
+        "evalue": text,
+        "traceback": f"{name}: {text}".splitlines(),
+    }
