@@ -5,6 +5,7 @@ in both hold a random secret. That hides each student's work from the others.
 """
 
 import logging
+import math
 import os
 import stat
 from collections.abc import Iterator
@@ -27,6 +28,10 @@ _quiet = logging.Logger(__name__)
 _quiet.addHandler(logging.NullHandler())
 
 
+class TooLarge(ExchangeError):
+    """The release breaks one of nbgrader's limits on size."""
+
+
 class Publish(ExchangeReleaseAssignment):
     """nbgrader's step, with folders in which one student cannot rename or replace what is another's."""
 
@@ -35,6 +40,28 @@ class Publish(ExchangeReleaseAssignment):
         os.makedirs(self.root, exist_ok=True)
         if is_new or os.stat(self.root).st_uid == os.getuid():
             os.chmod(self.root, 0o1777 | (stat.S_ISGID if self.coursedir.groupshared else 0))
+
+    def copy_files(self) -> None:
+        """nbgrader would first withdraw the published version, and would leave a large file out."""
+        limits = self.coursedir
+        sizes = {path: path.stat().st_size for path in Path(self.src_path).rglob("*") if path.is_file()}
+        total, largest = sum(sizes.values()), max(sizes.values(), default=0)
+        broken = {"max_dir_size": total} if total > 1000 * limits.max_dir_size else {}
+        if limits.max_file_size and largest > 1000 * limits.max_file_size:
+            broken["max_file_size"] = largest
+        if broken:
+            settings = " and ".join(
+                f"c.CourseDirectory.{name} from {getattr(limits, name)} to at least {math.ceil(size / 1000)}"
+                for name, size in broken.items()
+            )
+            message = (
+                f"{os.path.normpath(self.src_path)} is too large for the exchange, and was not published. "
+                f"Its largest file is {max(sizes, key=sizes.__getitem__).name}. Make the lab smaller, or "
+                f"raise {settings} (kB) in {CONFIG_FILE}: yours, and the one that students use."
+            )
+            self.log.error("%s", message)
+            raise TooLarge(message)
+        super().copy_files()
 
     def ensure_directory(self, path: str, mode: int) -> None:
         super().ensure_directory(path, mode)
@@ -115,6 +142,8 @@ def _explained(course: Course) -> Iterator[None]:
         raise UserError(f"{CONFIG_FILE}: the exchange needs a course name. Set c.CourseDirectory.course_id.")
     try:
         yield
+    except TooLarge as error:
+        raise UserError(str(error)) from error
     except (ExchangeError, OSError, RuntimeError) as error:
         raise UserError(
             f"{exchange_root(course)}: the exchange cannot be used. {error}\n"

@@ -25,6 +25,7 @@ class Use(NamedTuple):
 USES = [
     Use("cli/__init__.py", "jsonschema", "rfc3987_syntax", "cli/test_start_up.py::test_a_command_does_not_build_jsonschemas_grammar_of_addresses"),
     Use("cli/__init__.py", "typer", "rich_help_panel", "cli/test_cli.py::test_help_groups_the_commands_and_gives_flags_no_type"),
+    Use("course/autotests.py", "nbgrader", "_execute_code_snippet _instantiate_tests", "course/test_masters.py::test_an_autotest_on_a_set_holds_under_any_hash_seed"),
     Use("gradebook/database.py", "nbgrader", "get_alembic_version", "gradebook/test_new_gradebook.py::test_a_new_gradebook_gets_nbgraders_version_without_the_alembic_program"),
     Use("gradescope/kernel.py", "ipykernel", "ask_exit", "gradescope/test_otter_kernel.py::test_exit_ends_its_cell_and_no_more"),
     Use("gradescope/kernel.py", "otter-grader", "Checker NBMetadataConfig update_score", "gradescope/test_gradescope.py::test_wrong_answers_score_as_with_us_and_only_visible_failures_show"),

@@ -11,7 +11,7 @@ from nbgrader.nbgraderformat import MetadataValidator, SchemaTooNewError, Schema
 from grader.analysis.dependencies import checked_names, flow, needs
 from grader.analysis.imports import imports_in
 from grader.analysis.syntax import as_python, parse
-from grader.course.master import place
+from grader.course.master import cell_place
 from grader.model.lab import Cell, Lab, Notebook, Role
 from grader.submissions.notebooks import cell_node
 from grader.util.errors import UserError
@@ -30,7 +30,7 @@ def lint_warnings(lab: Lab) -> Iterator[str]:
         yield "No cell has points. Set the cells' types in nbgrader's Create Assignment panel."
     for notebook, test in lab.graded():
         if test.is_automatic:
-            where = _where(notebook, test)
+            where = cell_place(notebook, test)
             if not any(cell.is_answer for cell in needs(notebook, test)):
                 yield f"{where} uses nothing from an answer cell. Is its solution in a cell of another type?"
             for name in _idle_tests(notebook, test):
@@ -42,7 +42,7 @@ def _errors(lab: Lab, notebook: Notebook) -> Iterator[str]:
         yield f"{notebook.name}.ipynb would count as part of the lab. Move it out, or give it a name."
     validator = MetadataValidator()
     for cell in notebook.cells:
-        where = _where(notebook, cell)
+        where = cell_place(notebook, cell)
         try:
             validator.validate_cell(nbformat.from_dict(cell_node(cell.kind, cell.released, cell)))
         except (SchemaTooOldError, SchemaTooNewError):
@@ -57,8 +57,8 @@ def _errors(lab: Lab, notebook: Notebook) -> Iterator[str]:
                 yield f"{where}: `{name}` would never run. Put `@check` above it."
         if given := _given_away(notebook, cell):
             yield (
-                f"{_where(notebook, given)} has no type, so students would get the code that {cell.grade_id} "
-                "checks. Make it an Autograded answer, or Read-only if it is no solution."
+                f"{cell_place(notebook, given)} has no type, so students would get the code that "
+                f"{cell.grade_id} checks. Make it an Autograded answer, or Read-only if it is no solution."
             )
 
 
@@ -83,7 +83,3 @@ def _given_away(notebook: Notebook, test: Cell) -> Cell | None:
         cell for cell in earlier if names & (flow(cell.solution).defines | flow(cell.solution).alters)
     ]
     return definers[-1] if definers and all(cell.role is Role.GIVEN for cell in definers) else None
-
-
-def _where(notebook: Notebook, cell: Cell) -> str:
-    return place(f"{notebook.name}.ipynb", notebook.cells.index(cell), cell.grade_id)

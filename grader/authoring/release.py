@@ -4,23 +4,28 @@ import copy
 import json
 import logging
 import re
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
 from importlib.metadata import packages_distributions
 from pathlib import Path
+from typing import Any
 
 import nbformat
 from nbconvert.exporters import NotebookExporter
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import InstantiateTests
+from traitlets.utils.importstring import import_item
 
 from grader.analysis.imports import imports_in
 from grader.authoring.leaks import find_leaks
 from grader.authoring.lint import lint_warnings, refuse_lint_errors
 from grader.authoring.visible_tests import pin_tests, student_test_files
 from grader.course.locks import lab_lock
-from grader.course.master import load_lab, place
+from grader.course.master import cell_place, load_lab
+from grader.course.printing import printing_to_stderr
 from grader.course.settings import Course
 from grader.engine.conditions import Conditions
 from grader.engine.engine import Engine
@@ -48,15 +53,16 @@ def release_lab(course: Course, lab_name: str) -> Path:
     with lab_lock(course, lab.name), Engine(lab, Conditions.of(course, lab), expected=1) as engine:
         engine.warm_up()
         files = build_release(course, lab)
-        if leaks := find_leaks(course, lab, files):
-            raise UserError(_refusal(lab, "students would see what is meant to be hidden", leaks))
+        leaks = find_leaks(course, lab, files)
+        if disclosed := [leak.text for leak in leaks if leak.discloses]:
+            raise UserError(_refusal(lab, "students would see what is meant to be hidden", disclosed))
         with errors.status(f"Running the answer key of {lab.name}"):
             key = engine.grade(Submission.answer_key(lab))
         _require_full_marks(lab, key)
         with open_gradebook(course) as gradebook:
             sync_lab(gradebook, lab)
         _replace(target, files, lab)
-    for warning in [*lint_warnings(lab), *_raised(key)]:
+    for warning in [*(leak.text for leak in leaks), *lint_warnings(lab), *_raised(lab, key)]:
         errors.print(f"Warning: {warning}", style="yellow")
     return target
 
@@ -68,27 +74,28 @@ def _require_full_marks(lab: Lab, key: Result) -> None:
         if verdict != PASSED
     ]
     if failures or key.failure:
-        details = [*_raised(key), *failures, *(note.text for note in key.notes)]
+        details = [*_raised(lab, key), *failures, *(note.text for note in key.notes)]
         raise UserError(_refusal(lab, "its own solutions do not pass its checks", details))
 
 
-def _raised(key: Result) -> Iterator[str]:
+def _raised(lab: Lab, key: Result) -> Iterator[str]:
     """The key's errors outside its test cells, which no verdict reports."""
-    for name, content in key.notebooks.items():
-        for index, cell in enumerate(nbformat.from_dict(json.loads(content)).cells):
-            marks = cell.metadata.get("nbgrader", {})
-            is_test = marks.get("grade") and not marks.get("solution")
-            if is_test or "raises-exception" in cell.metadata.get("tags", []):
+    for notebook in lab.notebooks:
+        content = key.notebooks.get(notebook.name)
+        ran = nbformat.from_dict(json.loads(content)).cells if content else []
+        for own, cell in zip(notebook.cells, ran, strict=False):
+            if own.is_automatic or "raises-exception" in cell.metadata.get("tags", []):
                 continue
-            where = place(f"{name}.ipynb", index, marks.get("grade_id", ""))
+            where = cell_place(notebook, own)
             for output in cell.get("outputs", []):
                 if output.output_type == "error":
                     yield f"{where} raises {output.ename}: {output.evalue}"
 
 
 def _replace(target: Path, files: dict[str, bytes], lab: Lab) -> None:
-    for path in target.rglob("*"):
-        if not path.is_dir() and path.relative_to(target).as_posix() not in files:
+    for path in list(target.rglob("*")):
+        # Writing through a link would change the files that it leads to.
+        if path.is_symlink() or not path.is_dir() and path.relative_to(target).as_posix() not in files:
             path.unlink()
     for name, content in files.items():
         source = lab.folder / name
@@ -101,6 +108,40 @@ def _refusal(lab: Lab, why: str, details: list[str]) -> str:
     return f"{lab.folder} was not released: {why}.{listed}\nCorrect the master and release again."
 
 
+class _Generate(GenerateAssignment):
+    """nbgrader's converter, with the support files and the autotests that the lab is graded with."""
+
+    preprocessors: list[Any]
+
+    def __init__(self, lab: Lab, **options: Any) -> None:
+        super().__init__(**options)
+        self.lab = lab
+        stages = [import_item(each) if isinstance(each, str) else each for each in self.preprocessors]
+        self.preprocessors = [_expanded(lab) if each is InstantiateTests else each for each in stages]
+
+    def init_assignment(self, assignment_id: str, student_id: str) -> None:
+        super().init_assignment(assignment_id, student_id)
+        folder = Path(self.coursedir.format_path(self.coursedir.release_directory, student_id, assignment_id))
+        for name in self.lab.files:
+            if not (folder / name).exists():  # nbgrader passes over linked folders
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(self.lab.folder / name, folder / name)
+
+
+def _expanded(lab: Lab) -> type:
+    class Expanded(InstantiateTests):
+        def preprocess(self, nb: nbformat.NotebookNode, resources: Any) -> Any:
+            [notebook] = (each for each in lab.notebooks if each.name == resources["nbgrader"]["notebook"])
+            for index, cell in enumerate(nb.cells):
+                if cell.cell_type == "code" and self.autotest_delimiter in cell.source:
+                    grade_id = cell.metadata.get("nbgrader", {}).get("grade_id")
+                    is_known = (notebook.name, grade_id) in lab.keys
+                    cell.source = (notebook.cell(grade_id) if is_known else notebook.cells[index]).solution
+            return nb, resources
+
+    return Expanded
+
+
 def build_release(course: Course, lab: Lab) -> dict[str, bytes]:
     """The released folder's files, by relative name."""
     with tempfile.TemporaryDirectory() as staging:
@@ -109,9 +150,10 @@ def build_release(course: Course, lab: Lab) -> dict[str, bytes]:
         config.GenerateAssignment.update(no_database=True, force=True, exporter_class=NotebookExporter)
         config.SaveCells.enabled = False  # `sync_lab` does that, also when there are submissions
         directory = CourseDirectory(config=config)
-        converter = GenerateAssignment(coursedir=directory, config=config, log=logging.getLogger("nbgrader"))
+        converter = _Generate(lab, coursedir=directory, config=config, log=logging.getLogger("nbgrader"))
         try:
-            converter.start()
+            with printing_to_stderr():  # the course's hooks run here
+                converter.start()
         except NbGraderException as error:
             raise UserError(
                 f"{lab.folder}: nbgrader could not release it (see above). Correct the master."

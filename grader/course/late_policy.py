@@ -1,16 +1,15 @@
 """The course's time zone, and what lateness costs."""
 
-import math
 import sys
 import threading
 from collections.abc import Callable
 from datetime import timedelta, tzinfo
 from functools import cached_property
 
-from traitlets import Float, TraitError, Unicode
-from traitlets.config import Configurable
+from traitlets import TraitError
 
-from grader.course.settings import CONFIG_FILE, Course
+from grader.course.printing import printing_to_stderr
+from grader.course.settings import CONFIG_FILE, Course, Deadlines
 from grader.util.errors import UserError
 from grader.util.times import find_zone
 
@@ -18,36 +17,17 @@ Rule = Callable[[str, float, float], float | None]  # student, score, seconds la
 _importing = threading.Lock()
 
 
-class Deadlines(Configurable):
-    """`c.Deadlines.*` in nbgrader_config.py; docs/deadlines.md explains each."""
-
-    timezone = Unicode("").tag(config=True)
-    grace_minutes = Float(0, min=0).tag(config=True)
-    percent_per_day = Float(0, min=0, max=100).tag(config=True)
-    max_percent = Float(100, min=0, max=100).tag(config=True)
-
-    @classmethod
-    def of(cls, course: Course) -> "Deadlines":
-        known = cls.class_trait_names(config=True)
-        if unknown := set(course.config.Deadlines) - set(known):
-            setting = f"c.Deadlines.{min(unknown)}"
-            raise UserError(f"{CONFIG_FILE}: there is no setting {setting}. Use one of: {', '.join(known)}.")
-        try:
-            return cls(config=course.config)
-        except TraitError as error:
-            raise UserError(f"{CONFIG_FILE}: {error} Correct that setting.") from error
-
-    def penalty(self, student: str, score: float, seconds_late: float) -> float | None:
-        if seconds_late <= 60 * self.grace_minutes:
-            return None
-        days = math.ceil(seconds_late / timedelta(days=1).total_seconds())
-        return round(score * min(days * self.percent_per_day, self.max_percent) / 100, 9)
+def _deadlines(course: Course) -> Deadlines:
+    try:
+        return Deadlines(config=course.config)
+    except TraitError as error:
+        raise UserError(f"{CONFIG_FILE}: {error} Correct that setting.") from error
 
 
 def course_zone(course: Course) -> tzinfo | None:
     config = course.config
     name = (
-        Deadlines.of(course).timezone or config.Exchange.get("timezone") or config.NbGraderAPI.get("timezone")
+        _deadlines(course).timezone or config.Exchange.get("timezone") or config.NbGraderAPI.get("timezone")
     )
     try:
         return find_zone(name) if name else None
@@ -59,7 +39,7 @@ class LatePolicy:
     """`c.Deadlines`, or else nbgrader's late plug-in."""
 
     def __init__(self, course: Course) -> None:
-        self.course, self.settings = course, Deadlines.of(course)
+        self.course, self.settings = course, _deadlines(course)
         stage = course.config.AssignLatePenalties
         method = course.config.LateSubmissionPlugin.get("penalty_method", "none")
         self.uses_plugin = stage.get("enabled", True) and ("plugin_class" in stage or method != "none")
@@ -91,7 +71,7 @@ class LatePolicy:
                 f"{CONFIG_FILE}: c.Deadlines.percent_per_day and nbgrader's late plug-in are both set. "
                 "Keep one."
             )
-        with _importing:
+        with _importing, printing_to_stderr():
             return _plugin_rule(self.course)
 
 
@@ -114,7 +94,8 @@ def _plugin_rule(course: Course) -> Rule:
 
     def rule(student: str, score: float, seconds_late: float) -> float | None:
         try:
-            return stage.plugin_inst.late_submission_penalty(student, score, seconds_late)
+            with printing_to_stderr():
+                return stage.plugin_inst.late_submission_penalty(student, score, seconds_late)
         except Exception as error:
             raise failure(error) from error
 

@@ -4,7 +4,7 @@ import copy
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,9 @@ from nbgrader import preprocessors, utils
 
 from grader.analysis.dependencies import flow
 from grader.analysis.imports import imports_in
+from grader.course.autotests import StableAutotests
 from grader.course.settings import Course
+from grader.course.support_files import support_files
 from grader.model.lab import Cell, Lab, Notebook, Role
 from grader.util.digests import digest, file_digest
 from grader.util.errors import UserError
@@ -25,6 +27,11 @@ _EARNING = (Role.MANUAL, Role.TEST, Role.TASK)
 _CHECK_DECORATOR = re.compile(r"^\s*@(?:\w+\.)*check\b", re.MULTILINE)
 # What JupyterLab, Colab, browsers and file managers add to the name of a duplicate.
 _COPY_MARK = re.compile(r"^Copy of |[-_ ]+copy[-_ ]?\d*$| ?\(\d+\)$", re.IGNORECASE)
+# The cells by which `otter assign` marks out a master: raw ones, or fenced Markdown in its older format.
+_OTTER_BLOCK = re.compile(r"\A\s*# *(?:BEGIN|END) (?:SOLUTION|TESTS)\s*\Z", re.IGNORECASE)
+_OTTER_SETTINGS = re.compile(
+    r"(?:\A\s*# *|^```\w*\s+(?:# *)?)(?:ASSIGNMENT CONFIG|BEGIN ASSIGNMENT|BEGIN QUESTION)\b", re.MULTILINE
+)
 
 
 def load_lab(course: Course, name: str) -> Lab:
@@ -36,8 +43,7 @@ def load_lab(course: Course, name: str) -> Lab:
         advice = f"The labs here are: {labs}." if labs else "Go to a course folder, or run `grader init DIR`."
         raise UserError(f"{folder}: no master notebook. {advice}")
     _refuse_copies(paths, course.folder("release", name))
-    found = map(Path, utils.find_all_files(str(folder), [*course.directory.ignore, "*.ipynb"]))
-    files = {path.relative_to(folder).as_posix(): file_digest(path) for path in sorted(found)}
+    files = support_files(folder, course.directory.ignore)
     notebooks = tuple(_load_notebook(course, path, files) for path in paths)
     editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, [])
     # Not the rest of the metadata, which JupyterLab changes on saving.
@@ -51,7 +57,16 @@ def load_lab(course: Course, name: str) -> Lab:
 
 def place(file: object, index: int, grade_id: str = "") -> str:
     """How a message points an author to a cell."""
-    return f"{file}, cell {index + 1}" + (f" ({grade_id})" if grade_id else "")
+    return _with_id(f"{file}, cell {index + 1}", grade_id)
+
+
+def cell_place(notebook: Notebook, cell: Cell) -> str:
+    """`place`, counted in the file that holds the cell, which may be the course's header or footer."""
+    return _with_id(notebook.places[notebook.cells.index(cell)], cell.grade_id)
+
+
+def _with_id(where: str, grade_id: str) -> str:
+    return f"{where} ({grade_id})" if grade_id else where
 
 
 def _refuse_copies(paths: list[Path], release: Path) -> None:
@@ -67,16 +82,20 @@ def _refuse_copies(paths: list[Path], release: Path) -> None:
 
 def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Notebook:
     try:
-        master = _read(path)
-        master = _apply(course, master, path, preprocessors.IncludeHeaderFooter)
+        own = _read(path)
+        _refuse_otter_format(own, path)
+        master = _apply(course, own, path, (), preprocessors.IncludeHeaderFooter)
+        origins = _origins(course, path, len(own.cells))
+        places = [place(*origin) for origin in origins]
         _refuse_other_languages(master, path)
-        _instantiate_autotests(course, master, path, files)
-        for index, cell in enumerate(master.cells):
-            with _blaming(path, index, cell):
+        _instantiate_autotests(course, master, path, places, files)
+        for where, cell in zip(places, master.cells, strict=True):
+            with _blaming(where, cell):
                 _require_points(cell)
-        stored = _apply(course, master, path, preprocessors.LockCells, preprocessors.ClearSolutions)
-        stored = _apply(course, stored, path, preprocessors.ComputeChecksums)
-        released = _apply(course, stored, path, preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme)
+        stored = _apply(course, master, path, places, preprocessors.LockCells, preprocessors.ClearSolutions)
+        stored = _apply(course, stored, path, places, preprocessors.ComputeChecksums)
+        hiding = preprocessors.ClearHiddenTests, preprocessors.ClearMarkScheme
+        released = _apply(course, stored, path, places, *hiding)
         own_checks = _is_check_ours([cell.source for cell in master.cells if cell.cell_type == "code"])
         cells = tuple(
             _describe(course, *versions, own_checks)
@@ -89,7 +108,19 @@ def _load_notebook(course: Course, path: Path, files: dict[str, str]) -> Noteboo
     for grade_id, count in Counter(cell.grade_id for cell in cells if cell.grade_id).items():
         if count > 1:
             raise UserError(f"{path}: {count} cells have the id {grade_id!r}. Give each its own.")
-    return Notebook(path.stem, cells, _plain(stored.metadata))
+    short_places = tuple(place(file.name, index) for file, index in origins)
+    return Notebook(path.stem, cells, _plain(stored.metadata), short_places)
+
+
+def _origins(course: Course, path: Path, own_cells: int) -> list[tuple[Path, int]]:
+    """Each cell's file and its index there, once the header and the footer are included."""
+    step = preprocessors.IncludeHeaderFooter(config=course.config)
+
+    def included(name: str) -> list[tuple[Path, int]]:
+        count = len(_read(course.root / name).cells) if name and step.enabled else 0
+        return [(course.root / name, index) for index in range(count)]
+
+    return [*included(step.header), *((path, index) for index in range(own_cells)), *included(step.footer)]
 
 
 def _is_check_ours(sources: list[str]) -> bool:
@@ -107,10 +138,12 @@ def _read(path: Path) -> NotebookNode:
     return nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
 
 
-def _apply(course: Course, notebook: NotebookNode, path: Path, *stages: type) -> NotebookNode:
+def _apply(
+    course: Course, notebook: NotebookNode, path: Path, places: Sequence[str], *stages: type
+) -> NotebookNode:
     notebook = copy.deepcopy(notebook)
     for stage in stages:
-        step = _naming_cells(stage, path)(config=course.config)
+        step = (_naming_cells(stage, places) if places else stage)(config=course.config)
         if step.enabled:
             _anchor_files(step, course.root, path.parent)
             notebook, _ = step.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
@@ -126,23 +159,23 @@ def _anchor_files(step: Any, root: Path, lab_folder: Path) -> None:
         step.autotest_filename = str(root / name)
 
 
-def _naming_cells(stage: Any, path: Path) -> type:
+def _naming_cells(stage: Any, places: Sequence[str]) -> type:
     """nbgrader's errors do not say which cell is at fault."""
 
     class NamingCells(stage):
         def preprocess_cell(self, cell: NotebookNode, resources: Any, index: int) -> Any:
-            with _blaming(path, index, cell):
+            with _blaming(places[index], cell):
                 return super().preprocess_cell(cell, resources, index)
 
     return NamingCells
 
 
 @contextmanager
-def _blaming(path: Path, index: int, cell: NotebookNode) -> Iterator[None]:
+def _blaming(where: str, cell: NotebookNode) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        where = place(path, index, cell.metadata.get("nbgrader", {}).get("grade_id", ""))
+        where = _with_id(where, cell.metadata.get("nbgrader", {}).get("grade_id", ""))
         raise UserError(f"{where}: {_words(error)}. Correct that cell.") from error
 
 
@@ -158,6 +191,18 @@ def _require_points(cell: NotebookNode) -> None:
             raise ValueError("its points must be a number, 0 or more")
 
 
+def _refuse_otter_format(master: NotebookNode, path: Path) -> None:
+    has_types = any(_role(cell) is not Role.GIVEN for cell in master.cells)
+    for index, cell in enumerate(master.cells):
+        is_block = cell.cell_type == "raw" and _OTTER_BLOCK.match(cell.source)
+        if is_block or not has_types and cell.cell_type != "code" and _OTTER_SETTINGS.search(cell.source):
+            raise UserError(
+                f"{place(path, index)}: this master is in otter-grader's format, and only nbgrader's is read "
+                "here. Delete otter's marker cells, and give each answer and test its type in nbgrader's "
+                "Create Assignment panel, as docs/authoring.md shows. Or use `otter assign` for this lab."
+            )
+
+
 def _refuse_other_languages(master: NotebookNode, path: Path) -> None:
     kernel = master.metadata.get("kernelspec", {})
     language = kernel.get("language") or master.metadata.get("language_info", {}).get("name", "python")
@@ -167,7 +212,9 @@ def _refuse_other_languages(master: NotebookNode, path: Path) -> None:
         )
 
 
-def _instantiate_autotests(course: Course, master: NotebookNode, path: Path, files: dict[str, str]) -> None:
+def _instantiate_autotests(
+    course: Course, master: NotebookNode, path: Path, places: Sequence[str], files: dict[str, str]
+) -> None:
     """Expanding autotests runs the master in a kernel, so the result is kept until the master changes."""
     stage = preprocessors.InstantiateTests(config=course.config)
     sources = [cell.source for cell in master.cells]
@@ -175,9 +222,9 @@ def _instantiate_autotests(course: Course, master: NotebookNode, path: Path, fil
         return
     templates = course.root / stage.autotest_filename
     key = digest(sources, files, templates.is_file() and file_digest(templates))
-    cache = course.state / "autotests-v1" / f"{key}.json"
+    cache = course.state / "autotests-v2" / f"{key}.json"
     if not cache.exists():
-        expanded = _apply(course, master, path, preprocessors.InstantiateTests)
+        expanded = _apply(course, master, path, places, StableAutotests)
         write_atomically(cache, json.dumps([cell.source for cell in expanded.cells]).encode())
     for cell, source in zip(master.cells, json.loads(cache.read_text()), strict=True):
         cell.source = source

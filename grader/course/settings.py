@@ -1,22 +1,25 @@
 """A course: its folders and settings, read from nbgrader_config.py as nbgrader reads them."""
 
 import glob
+import math
 import os
 import re
 import traceback
 from contextlib import chdir
 from dataclasses import dataclass
-from itertools import product
+from datetime import timedelta
 from pathlib import Path
 
 from jupyter_core.paths import jupyter_config_path
 from nbgrader.coursedir import CourseDirectory
-from rapidfuzz.distance import OSA
 from traitlets import Bool, Dict, Float, Int, List, TraitError, Unicode
 from traitlets.config import Config, Configurable, PyFileConfigLoader
 
+from grader.course.printing import printing_to_stderr
+from grader.course.spelling import refuse_misspellings, refuse_misspelt_labs
 from grader.model.limits import Limits
 from grader.util.errors import UserError
+from grader.util.junk import is_junk
 
 CONFIG_FILE = "nbgrader_config.py"
 
@@ -35,6 +38,22 @@ class Grader(Configurable):
     output_mb = Int(Limits.output_mb, min=1, max=50).tag(config=True)
     readable = List(Unicode()).tag(config=True)
     unconfined = Bool(False).tag(config=True)
+    hand_out = Dict(List(Unicode())).tag(config=True)
+
+
+class Deadlines(Configurable):
+    """`c.Deadlines.*` in nbgrader_config.py; docs/deadlines.md explains each."""
+
+    timezone = Unicode("").tag(config=True)
+    grace_minutes = Float(0, min=0).tag(config=True)
+    percent_per_day = Float(0, min=0, max=100).tag(config=True)
+    max_percent = Float(100, min=0, max=100).tag(config=True)
+
+    def penalty(self, student: str, score: float, seconds_late: float) -> float | None:
+        if seconds_late <= 60 * self.grace_minutes:
+            return None
+        days = math.ceil(seconds_late / timedelta(days=1).total_seconds())
+        return round(score * min(days * self.percent_per_day, self.max_percent) / 100, 9)
 
 
 @dataclass(frozen=True)
@@ -46,24 +65,18 @@ class Course:
     @classmethod
     def open(cls, folder: Path | str = ".") -> "Course":
         folder = Path(folder).resolve()
-        config = Config()
-        for place in [*reversed(jupyter_config_path()), str(folder)]:
-            path = Path(place, CONFIG_FILE)
-            if path.is_file():
-                try:
-                    with chdir(folder):
-                        config.merge(PyFileConfigLoader(CONFIG_FILE, place).load_config())
-                except Exception as error:
-                    frames = traceback.extract_tb(error.__traceback__)
-                    line = "".join([f", line {f.lineno}" for f in frames if f.filename == str(path)][-1:])
-                    cause = f"{type(error).__name__}: {error}"
-                    raise UserError(f"{path}{line}: {cause}. Correct that file.") from error
+        config, own = Config(), folder / CONFIG_FILE
+        for path in [*(Path(place, CONFIG_FILE) for place in reversed(jupyter_config_path())), own]:
+            settings = _load(path, folder) if path.is_file() else Config()
+            refuse_misspellings(path, settings, is_shared=path != own)
+            config.merge(settings)
         config.CourseDirectory.root = str(folder / config.CourseDirectory.get("root", ""))
-        return cls.configured(config)
+        course = cls.configured(config)
+        refuse_misspelt_labs(own, settings, course.labs())  # a shared file names other courses' labs
+        return course
 
     @classmethod
     def configured(cls, config: Config) -> "Course":
-        _refuse_misspellings(config)
         if not isinstance(_cell_timeout(config), int | float | None):
             raise UserError(f"{CONFIG_FILE}: c.Execute.timeout is not a number of seconds. Write it as 30.")
         try:
@@ -94,10 +107,10 @@ class Course:
         return Path(os.path.normpath(self.directory.format_path(name, student, lab)))
 
     def labs(self) -> list[str]:
-        return self._filling(self.folder("source", "\0"))
+        return [name for name in self._filling(self.folder("source", "\0")) if not name.startswith(".")]
 
     def students_in(self, step: str, lab: str) -> list[str]:
-        return self._filling(self.folder(step, lab, "\0"))
+        return [name for name in self._filling(self.folder(step, lab, "\0")) if not is_junk(Path(name))]
 
     @property
     def excluded(self) -> list[str]:
@@ -108,7 +121,7 @@ class Course:
     def _filling(template: Path) -> list[str]:
         """The names that, put in place of the NUL in `template`, give a folder."""
         before, after = str(template).split("\0", 1)
-        found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")
+        found = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}", include_hidden=True)
         return sorted(path[len(before) : len(path) - len(after)] for path in found if os.path.isdir(path))
 
     def limits(self, lab: str) -> Limits:
@@ -130,15 +143,15 @@ class Course:
 
 
 def _cell_timeout(config: Config) -> float | None:
-    return config.Execute.get("timeout", config.ExecutePreprocessor.get("timeout", Limits.cell_seconds))
+    sections = (config[name] for name in ("Execute", "ExecutePreprocessor", "NotebookClient"))
+    return next((each["timeout"] for each in sections if "timeout" in each), Limits.cell_seconds)
 
 
-def _refuse_misspellings(config: Config) -> None:
-    """traitlets accepts any name, so a typo would silently leave a default in force."""
-    for section, meant in product(list(config), ("Grader", "Deadlines", "Execute")):
-        if section != meant and OSA.distance(section.lower(), meant.lower()) <= 1:
-            raise UserError(f"{CONFIG_FILE}: there are no settings under c.{section}. Write c.{meant}.")
-    known = Grader.class_trait_names(config=True)
-    if unknown := set(config.Grader) - set(known):
-        listed = ", ".join(known)
-        raise UserError(f"{CONFIG_FILE}: there is no setting c.Grader.{min(unknown)}. Use one of: {listed}.")
+def _load(path: Path, folder: Path) -> Config:
+    try:
+        with printing_to_stderr(), chdir(folder):
+            return PyFileConfigLoader(CONFIG_FILE, str(path.parent)).load_config()
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = "".join([f", line {f.lineno}" for f in frames if f.filename == str(path)][-1:])
+        raise UserError(f"{path}{line}: {type(error).__name__}: {error}. Correct that file.") from error

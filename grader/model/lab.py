@@ -52,6 +52,7 @@ class Notebook:
     name: str  # without .ipynb
     cells: tuple[Cell, ...]
     metadata: dict[str, Any]
+    places: tuple[str, ...] = ()  # where the author finds each cell: in the master, its header or its footer
 
     def cell(self, grade_id: str) -> Cell:
         return next(cell for cell in self.cells if cell.grade_id == grade_id)

@@ -144,3 +144,18 @@ def test_two_notebooks_may_use_the_same_ids(tmp_path):
 def test_an_unknown_answer_is_refused(plain):
     with pytest.raises(UserError, match="no tested answer is called cube. Use: square, mean, hypotenuse"):
         audit_lab(plain.course, "lab", only=["cube"])
+
+
+@pytest.mark.parametrize("touch", ["rows.sort()", "rows = sorted(rows)"])
+def test_a_hand_marked_cell_is_not_blamed_for_a_later_test(tmp_path, touch):
+    cells = [
+        locked("rows = [3, 1, 2]"),
+        cell(touch, "explore", solution=True, grade=True, points=1),
+        answer("total", "total = sum(rows)"),
+        checked("sum_test", 1, "assert total == 6 and len(rows) == 3"),
+        cell("size = 3", "size", solution=True, grade=True, points=1),
+        checked("size_test", 1, "assert size == 3"),
+    ]
+    audit = audit_lab(room_with(tmp_path, cells).course, "lab", mutate=False)
+    assert audit.faults() == []
+    assert [question.name for question in audit.questions] == ["total", "size"]

@@ -61,7 +61,6 @@ CUBE = "@check\ndef cubes(cube):\n    expect.close(cube(2), 8)\n"
     [
         ([checked("bad", 1, "", "assert square(3) == 10")], "bad: failed"),
         ([checked("bad", 1, "", "@check\ndef broken(square):\n    1 / 0")], "bad: grader error"),
-        ([text("Hint: `return math.sqrt(a**2 + b**2)`")], "repeats the solution of hypotenuse"),
         ([cell("assert_allclose(hypotenuse(5, 12), 13)")], "repeats the hidden check"),
         (
             [prose("why", 1, SCHEME), text("One point for naming the theorem of Pythagoras.")],
@@ -97,11 +96,10 @@ def test_a_faulty_master_is_refused_and_nothing_is_written(plain, extra, cause):
     assert not (plain.folder / "release").exists()
 
 
-def test_a_solution_that_is_shown_on_purpose_can_be_tagged(plain):
-    cells = [*plain_cells(), text("Type this: `return math.sqrt(a**2 + b**2)`")]
-    cells[9].metadata["tags"] = ["may-repeat"]
-    write_master(plain.folder, cells)
+def test_a_line_to_type_is_released_with_a_warning(plain, capsys):
+    write_master(plain.folder, [*plain_cells(), text("Type this: `return math.sqrt(a**2 + b**2)`")])
     assert (release_lab(plain.course, "lab") / "lab.ipynb").read_text().count("math.sqrt") == 1
+    assert "Warning: lab.ipynb, cell 12 repeats the solution of hypotenuse" in capsys.readouterr().err
 
 
 def test_a_function_called_check_elsewhere_in_the_lab_leaves_its_checks_judged(plain):

@@ -146,3 +146,18 @@ def test_students_cannot_see_or_replace_each_others_work(course):
                 forbidden()
 
     as_user("second", look_around)
+
+
+@pytest.mark.parametrize("setting", ["max_dir_size", "max_file_size"])
+def test_a_lab_that_is_too_large_is_told_so_and_the_published_one_stays(course, setting):
+    published = publish(course, "lab")
+    (course.root / "release/lab/big.csv").write_bytes(bytes(4500))
+    course.config.CourseDirectory[setting] = 2
+    with pytest.raises(
+        UserError, match=f"big.csv.*c.CourseDirectory.{setting} from 2 to at least 5"
+    ) as refusal:
+        publish(course, "lab")
+    assert "c.Exchange.root" not in str(refusal.value)
+    assert (published / "lab.ipynb").exists()
+    course.config.CourseDirectory[setting] = 5
+    assert (publish(course, "lab") / "big.csv").exists()

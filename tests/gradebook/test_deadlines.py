@@ -8,7 +8,7 @@ import pytest
 from courses import Classroom, configure, plain_cells, run_nbgrader, write_master
 from downloads import DUE, POLICY, refusal, run, save, worth
 
-from grader.course.late_policy import Deadlines
+from grader.course.settings import Deadlines
 from grader.gradebook.database import open_gradebook
 
 TIMES = {"early": "15 23:59:00", "grace": "16 00:14:00", "day": "16 00:15:00", "month": "31 12:00:00"}

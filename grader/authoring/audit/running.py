@@ -52,13 +52,14 @@ def audit_lab(
         work: list[Job] = [(row, all_seeds[1:]) for row in keys.values()]
         for question in sound:
             samples = [Row(question, each) for each in question.of_kind(Kind.RIGHT, Kind.MISTAKE, Kind.WRONG)]
-            blank = Row(question, Sample(Kind.WRONG, BLANK, question.answer.released))
+            unanswered = Sample(Kind.WRONG, BLANK, question.answer.released)
+            blank = [Row(question, unanswered)] if question.must_fail_blank else []
             changes = mutants(question.answer.solution, *delimiters(course, "solution")) if mutate else []
             changed = [Row(question, Sample(Kind.WRONG, "", each.source), each) for each in changes]
-            audit.rows += [keys[question], *samples, blank]
+            audit.rows += [keys[question], *samples, *blank]
             audit.mutants += changed
             work += [(row, all_seeds) for row in samples]
-            work += [(row, all_seeds[:1]) for row in (blank, *changed)]
+            work += [(row, all_seeds[:1]) for row in (*blank, *changed)]
         runner.run(work, "Samples and mutants")
     return audit
 
