@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib.resources import files
 
 import nbformat
 import pytest
@@ -13,20 +14,7 @@ from nbformat.v4 import new_raw_cell
 from grader.authoring.release import build_release, release_lab
 from grader.util.errors import UserError
 
-AUTOTESTS = """
-python3:
-    setup: "from hashlib import sha1"
-    hash: 'sha1({{snippet}}.encode("utf-8")+b"{{salt}}").hexdigest()'
-    dispatch: "type({{snippet}})"
-    normalize: "str({{snippet}})"
-    check: 'assert {{snippet}} == \"\"\"{{value}}\"\"\", \"\"\"{{message}}\"\"\"'
-    templates:
-        default:
-            - {test: "type({{snippet}})", fail: "type"}
-            - {test: "{{snippet}}", fail: "value"}
-        dict:
-            - {test: "sorted(map(str, {{snippet}}.values()))", fail: "values"}
-"""
+AUTOTESTS = (files("nbgrader") / "docs/source/user_guide/autotests.yml").read_text()
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 
 import pytest
-from courses import Paper, configure, plain_cells, run_grader, run_nbgrader, write_master
+from courses import Paper, configure, exported, plain_cells, run_grader, run_nbgrader, write_master
 
 from grader.course.late_policy import LatePolicy
 from grader.course.settings import Course
@@ -104,3 +104,4 @@ def test_a_folder_whose_name_begins_with_a_dot_is_graded_unless_it_is_junk(plain
     write_master(plain.folder, plain_cells(), ".draft")
     assert {name: each.score for name, each in plain.grade().items()} == {".ann": 7}
     assert plain.course.labs() == ["lab"]
+    assert list(exported(plain.folder)) == [".ann"]
