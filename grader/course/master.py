@@ -5,7 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +46,21 @@ def load_lab(course: Course, name: str) -> Lab:
         for notebook in notebooks
         for cell in notebook.cells
     ]
-    return Lab(name, folder, notebooks, files, frozenset(editable), digest(content, files, editable))
+    handed_out = _handed_out(course.folder("release", name), paths)
+    return Lab(
+        name, folder, notebooks, files, frozenset(editable), digest(content, files, editable), handed_out
+    )
+
+
+def _handed_out(release: Path, masters: list[Path]) -> dict[str, list[tuple[str, str]]]:
+    found = {}
+    for master in masters:
+        with suppress(Exception):  # grading needs no release, so a missing or damaged one must not stop it
+            found[master.stem] = [
+                (str(cell.metadata.get("nbgrader", {}).get("grade_id", "")), "".join(cell.source))
+                for cell in _read(release / master.name).cells
+            ]
+    return found
 
 
 def place(file: object, index: int, grade_id: str = "") -> str:

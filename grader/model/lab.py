@@ -1,7 +1,7 @@
 """A lab as plain data: its notebooks, cells and points. `grader.master` reads one from source/."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from pathlib import Path
@@ -65,6 +65,8 @@ class Lab:
     files: dict[str, str]  # support file, relative to `folder`, to the hash of its content
     editable: frozenset[str]  # support files of which the student's version counts
     digest: str  # changes with any cell or support file
+    # By notebook: the grade_id and text of each cell in release/, which may be older than the master.
+    handed_out: dict[str, list[tuple[str, str]]] = field(default_factory=dict)
 
     def graded(self) -> Iterator[tuple[Notebook, Cell]]:
         for notebook in self.notebooks:

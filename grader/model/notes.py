@@ -11,6 +11,7 @@ class NoteKind(StrEnum):
     UNREADABLE = auto()
     FILE_RENAMED = auto()
     FILE_LEFT_OUT = auto()
+    FILE_CHANGED = auto()
     SEVERAL_VERSIONS = auto()
     NOTEBOOK_ABSENT = auto()
     NO_ANSWERS_FOUND = auto()
@@ -24,6 +25,10 @@ class NoteKind(StrEnum):
     CELL_DELETED = auto()
     ANSWER_NOT_FOUND = auto()
     ANSWER_BELOW_CELL = auto()
+    ANSWER_IN_FIXED_CELL = auto()
+    ANSWER_REASSIGNED = auto()
+    ANSWER_AMBIGUOUS = auto()
+    CODE_NOT_RUN = auto()
     SETUP_SKIPPED = auto()
     # Why code failed
     GRADING_FAILED = auto()

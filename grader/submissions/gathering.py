@@ -12,8 +12,10 @@ from grader.course.receipts import RECEIPT_FILE
 from grader.course.timestamps import TIMESTAMP_FILE
 from grader.model.lab import Lab, Notebook
 from grader.model.notes import Note, NoteKind
+from grader.submissions.changed_files import record_if_changed
+from grader.submissions.fragments import is_fragment
 from grader.submissions.matching import Match, is_untouched
-from grader.submissions.notebooks import ASK_AGAIN, MAX_NOTEBOOK_BYTES, read_cells
+from grader.submissions.notebooks import ASK_AGAIN, MAX_NOTEBOOK_BYTES, NoCells, read_cells
 from grader.submissions.submission import Submission, another_lab
 from grader.util import archives
 from grader.util.digests import digest, file_digest
@@ -86,7 +88,7 @@ def gather(lab: Lab, student: str, folder: Path, ignore: list[str]) -> Submissio
     if len(candidates) > MAX_NOTEBOOKS:
         raise Unreadable(f"The submission holds over {MAX_NOTEBOOKS} notebooks. Remove those of other labs.")
     submission = Submission(student, {})
-    chosen = _choose(lab, candidates, problems, submission.notes)
+    chosen, others = _choose(lab, candidates, problems, submission.notes)
     if not chosen or (problems and len(chosen) < len(lab.notebooks)):
         found = ", ".join(str(each.path) for each in handed_in[:5]) or "nothing"
         causes = " ".join(text for _, text in problems[:3])
@@ -108,11 +110,15 @@ def gather(lab: Lab, student: str, folder: Path, ignore: list[str]) -> Submissio
     # Students often hand in the whole released folder, with its tests for `otter check`.
     tests = {f"tests/{cell.grade_id}.py" for _, cell in lab.graded()}
     released = {*lab.files, *tests, REQUIREMENTS} - lab.editable
+    released |= {f"{notebook.name}.ipynb" for notebook in lab.notebooks}
     for each in uploads:
-        if each.path.is_relative_to(home) and not _NOTEBOOK_NAME.search(each.path.name):
+        is_version = each in chosen.values() or (_NOTEBOOK_NAME.search(each.path.name) and each not in others)
+        if each.path.is_relative_to(home) and not is_version:
             name = str(each.path.relative_to(home))
-            if each not in chosen.values() and name not in released:
+            if name not in released:
                 submission.files[name] = each.content
+            elif name in lab.files:
+                record_if_changed(submission, lab, name, each.content)
     return submission
 
 
@@ -144,42 +150,53 @@ def _unzipped(
 
 def _choose(
     lab: Lab, candidates: list[_Upload], problems: list[tuple[_Upload, str]], notes: list[Note]
-) -> dict[Notebook, _Upload]:
+) -> tuple[dict[Notebook, _Upload], list[_Upload]]:
+    """The file to grade for each master, and the notebooks that are no version of any."""
     expected = {f"{notebook.name}.ipynb": notebook for notebook in lab.notebooks}
     if sorted(str(each.path) for each in candidates) == sorted(expected):
-        return {expected[str(each.path)]: each for each in candidates}
-    versions: dict[Notebook, dict[str, _Upload]] = {}
+        return {expected[str(each.path)]: each for each in candidates}, []
+    versions: dict[Notebook, dict[str, tuple[_Upload, Match]]] = {}
+    others = []
     for upload in sorted(candidates, key=lambda each: _age_order(each, expected)):
         try:
             submitted_cells = read_cells(str(upload.path), upload.read())
         except Unreadable as error:
-            problems.append((upload, str(error)))
+            if not isinstance(error, NoCells) or len(candidates) == 1 or upload.path.name in expected:
+                problems.append((upload, str(error)))
             continue
-        matches = [Match(submitted_cells, notebook) for notebook in lab.notebooks]
+        matches = [Match(submitted_cells, each, lab.handed_out.get(each.name, ())) for each in lab.notebooks]
         match = max(matches, key=lambda each: (each.similarity(), each.master.name in upload.path.name))
         if not match.similarity():
             if len(candidates) == 1 or upload.path.name in expected:
                 problems.append((upload, another_lab(str(upload.path), lab)))
+            others.append(upload)
             continue
         untouched = not match.free and all(is_untouched(d, c) for c, ds in match.copies.items() for d in ds)
         found = versions.setdefault(match.master, {})
         key = "" if untouched else digest([submitted.source for submitted in submitted_cells])
         found.pop(key, None)
-        found[key] = upload
+        found[key] = upload, match
     chosen = {}
     for notebook, found in versions.items():
-        real = [upload for key, upload in found.items() if key] or [found[""]]
+        worked = dict(version for key, version in found.items() if key)
+        fragments = [
+            upload
+            for upload, match in worked.items()
+            if any(is_fragment(upload.path.name, match, whole) for whole in worked.values())
+        ]
+        others += fragments
+        real = [upload for upload in worked if upload not in fragments] or [found[""][0]]
         chosen[notebook] = real[-1]
         if len(real) > 1:
-            others = ", ".join(str(each.path) for each in real[:-1][:5])
+            older = ", ".join(str(each.path) for each in real[:-1][:5])
             notes.append(
                 Note(
                     NoteKind.SEVERAL_VERSIONS,
-                    f"Several versions were handed in. The newest is {real[-1].path}; also: {others}.",
+                    f"Several versions were handed in. The newest is {real[-1].path}; also: {older}.",
                     True,
                 )
             )
-    return chosen
+    return chosen, others
 
 
 def _age_order(upload: _Upload, expected: Mapping[str, Notebook]) -> tuple[object, ...]:

@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 
 from rapidfuzz import fuzz
@@ -54,17 +55,34 @@ def answer_names(master: Notebook) -> dict[Cell, frozenset[str]]:
     return {cell: names for cell, names in found.items() if names}
 
 
+@dataclass(frozen=True)
+class Stray:
+    """A written cell that has one answer's label, and lies in the place of a hand-marked other."""
+
+    label: Cell
+    place: Cell
+    is_reassigned: bool
+    is_ambiguous: bool
+
+
 class Match:
     """`copies[cell]` lists the submitted cells that stand for a master cell, in the student's order."""
 
-    def __init__(self, submitted_cells: list[SubmittedCell], master: Notebook) -> None:
-        self.submitted_cells, self.master = submitted_cells, master
+    def __init__(
+        self,
+        submitted_cells: list[SubmittedCell],
+        master: Notebook,
+        handed_out: Sequence[tuple[str, str]] = (),
+    ) -> None:
+        """`handed_out` is the notebook's entry in `Lab.handed_out`, if it has one."""
+        self.submitted_cells, self.master, self.handed_out = submitted_cells, master, handed_out
         self.position = {submitted: index for index, submitted in enumerate(submitted_cells)}
         self.rank = {cell: index for index, cell in enumerate(master.cells)}
         self.copies: dict[Cell, list[SubmittedCell]] = defaultdict(list)
         self.free = dict.fromkeys(submitted_cells)
         self._by_labels()
         self._by_text()
+        self.strays = self._by_question()
         self._by_names_and_position()
 
     def _claim(self, cell: Cell, submitted: SubmittedCell) -> None:
@@ -112,6 +130,67 @@ class Match:
                 ]
                 if alike:
                     self._claim(cell, max(alike, key=lambda submitted: text_similarity(submitted, cell)))
+
+    def _by_question(self) -> list[Stray]:
+        """A pasted cell keeps its label, so the question above it says more about what it answers."""
+        under = self._answers_expected()
+        written = {
+            cell: [submitted for submitted in copies if not is_untouched(submitted, cell)]
+            for cell, copies in self.copies.items()
+            if cell.is_answer
+        }
+        at_home = {cell: [d for d in copies if cell in under[d]] for cell, copies in written.items()}
+        strays: list[Stray] = []
+        for cell, copies in written.items():
+            names = answer_names(self.master).get(cell, frozenset())
+            for submitted in copies:
+                is_spare = at_home[cell][:1] not in ([], [submitted])
+                if not is_spare and (at_home[cell] or cell.role is not Role.MANUAL):
+                    continue
+                places = self._places(submitted, cell, under[submitted])
+                if not places or names & names_in(as_code(submitted)).binds:
+                    continue
+                if vacant := [place for place in places if not at_home.get(place)]:
+                    place = min(vacant, key=lambda each: any(each is stray.place for stray in strays))
+                    # With no question between them, it may as well be the second half of its own answer.
+                    may_be_half = cell in under[submitted] and place not in self.copies
+                    strays.append(Stray(cell, place, True, len(vacant) > 1 or may_be_half))
+                    self._reassign(submitted, cell, place)
+                elif is_spare and cell.kind != "code" and submitted.source != at_home[cell][0].source:
+                    strays.append(Stray(cell, places[0], False, True))
+        return strays
+
+    def _answers_expected(self) -> dict[SubmittedCell, list[Cell]]:
+        """For each submitted cell, the answers that the master has right after the question above it."""
+        runs: dict[SubmittedCell, list[Cell]] = {}
+        first: list[Cell] = []
+        run = first
+        for cell in self.master.cells:
+            if cell.is_answer:
+                run.append(cell)
+            elif cell in self.copies:
+                run = []
+                runs |= dict.fromkeys(self.copies[cell], run)
+        expected, run = {}, first
+        for submitted in self.submitted_cells:
+            run = expected[submitted] = runs.get(submitted, run)
+        return expected
+
+    def _places(self, submitted: SubmittedCell, label: Cell, expected: list[Cell]) -> list[Cell]:
+        """The hand-marked answers among `expected` that `submitted` could be."""
+        if label in expected:
+            expected = [
+                cell
+                for cell in expected[expected.index(label) + 1 :]
+                if all(self.position[d] < self.position[submitted] for d in self.copies.get(cell, ()))
+            ]
+        return [cell for cell in expected if cell.role is Role.MANUAL and _reads_as(submitted, cell.kind)]
+
+    def _reassign(self, submitted: SubmittedCell, label: Cell, place: Cell) -> None:
+        self.copies[label].remove(submitted)
+        if not self.copies[label]:
+            del self.copies[label]
+        self.copies[place] = sorted([*self.copies[place], submitted], key=self.position.__getitem__)
 
     def _by_names_and_position(self) -> None:
         for cell, names in answer_names(self.master).items():
@@ -164,7 +243,7 @@ class Match:
         )
         named = sum(bool(names & bound) for names in wanted.values()) / max(len(wanted), 1)
         labels = {submitted.grade_id for submitted in self.submitted_cells} - {""}
-        foreign = labels - {cell.grade_id for cell in self.master.cells}
+        foreign = labels - {cell.grade_id for cell in self.master.cells} - dict(self.handed_out).keys()
         answers = labels & {cell.grade_id for cell in self.master.cells if cell.is_answer}
         if len(foreign) > len(answers) and named < 0.5:
             return 0

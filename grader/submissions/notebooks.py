@@ -4,6 +4,10 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from bs4 import UnicodeDammit
+from nbformat import NotebookNode
+from nbgrader.utils import compute_checksum
+
 from grader.model.lab import Cell, Notebook
 from grader.util.errors import Unreadable
 
@@ -12,6 +16,10 @@ MAX_CELLS = 5000
 MAX_TEXT = 50_000_000  # characters in all cells; pasted images count, outputs do not
 _SIGNATURES = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip or Office file", b"<": "a web page"}
 ASK_AGAIN = "Ask the student for the .ipynb file."
+
+
+class NoCells(Unreadable):
+    """The file is whole, and holds no work."""
 
 
 @dataclass(eq=False)
@@ -23,6 +31,8 @@ class SubmittedCell:
     id: str = ""
     grade_id: str = ""
     attachments: dict[str, Any] = field(default_factory=dict)
+    is_solution: bool = False  # by its own label
+    is_as_released: bool = False  # by its own checksum, so in whichever release the student fetched
 
 
 def read_cells(name: str, content: bytes) -> list[SubmittedCell]:
@@ -36,10 +46,23 @@ def read_cells(name: str, content: bytes) -> list[SubmittedCell]:
         )
     submitted_cells = [_submitted_cell(cell) for cell in cells if isinstance(cell, dict)]
     if not submitted_cells:
-        raise Unreadable(f"{name} has no notebook cells. {ASK_AGAIN}")
+        raise NoCells(f"{name} has no notebook cells. {ASK_AGAIN}")
     if sum(len(submitted.source) for submitted in submitted_cells) > MAX_TEXT:
         raise Unreadable(f"{name} has over {MAX_TEXT:,} characters in its cells. Ask for a shorter one.")
     return submitted_cells
+
+
+def decode(content: bytes) -> str:
+    encoding = json.detect_encoding(content)
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError:
+        text = content.decode(encoding, errors="replace")
+    # Where most accents are sound, it is UTF-8 with a damaged byte.
+    accents = len(text) - len(text.encode("ascii", errors="ignore"))
+    if encoding != "utf-8" or 2 * text.count("\ufffd") < accents:
+        return text
+    return UnicodeDammit(content, known_definite_encodings=["windows-1252"]).unicode_markup or text
 
 
 def _parse(name: str, content: bytes) -> Any:
@@ -49,7 +72,7 @@ def _parse(name: str, content: bytes) -> Any:
     for signature, kind in _SIGNATURES.items():
         if start.startswith(signature):
             raise Unreadable(f"{name} is {kind}, not a notebook. {ASK_AGAIN}")
-    text = content.decode(json.detect_encoding(content), errors="replace")
+    text = decode(content)
     try:
         return json.loads(text, strict=False)
     except RecursionError:
@@ -69,13 +92,25 @@ def _submitted_cell(cell: dict[str, Any]) -> SubmittedCell:
     lines = source if isinstance(source, list) else [source]
     text = "".join(line for line in lines if isinstance(line, str)).replace("\r\n", "\n")
     kind = _field(cell, "cell_type", str).lower()
+    text = text.encode(errors="replace").decode()  # JSON can spell half a character
+    label = _field(_field(cell, "metadata", dict), "nbgrader", dict)
     return SubmittedCell(
         kind=kind if kind in ("code", "raw") else "markdown",
-        source=text.encode(errors="replace").decode(),  # JSON can spell half a character
+        source=text,
         id=_field(cell, "id", str),
-        grade_id=_field(_field(_field(cell, "metadata", dict), "nbgrader", dict), "grade_id", str),
+        grade_id=_field(label, "grade_id", str),
         attachments=_field(cell, "attachments", dict),
+        is_solution=_field(label, "solution", bool),
+        is_as_released=_has_own_checksum(text, kind, label),
     )
+
+
+def _has_own_checksum(source: str, kind: str, label: dict[str, Any]) -> bool:
+    node = NotebookNode(source=source, cell_type=kind, metadata=NotebookNode(nbgrader=label))
+    try:
+        return bool(label["checksum"] == compute_checksum(node))
+    except (KeyError, TypeError, ValueError, OverflowError):
+        return False
 
 
 def cell_node(kind: str, source: str, master: Cell | None) -> dict[str, Any]:

@@ -1,12 +1,14 @@
 """Where the master's cells go when a student has deleted or moved them.
 
-Students' own cells never move. A check runs after the cells that it depends on, and before the
-next question can rebind their names.
+Students' own cells never move, nor do cells that are in the master's order. Any other check runs after
+the cells that it depends on, and before the next question can rebind their names.
 """
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
+from grader.analysis.dependencies import checked_names, flow
 from grader.analysis.names import Names, names_in
 from grader.model.lab import Cell, Role
 from grader.submissions.matching import names_tested, normalise_spaces
@@ -45,12 +47,23 @@ class Step:
         if self.kind != "code":
             return Names()
         if self.cell and self.cell.is_automatic:
-            return Names(reads=names_tested(self.cell))
+            return _names_of_test(self.cell)
         return names_in(self.source)
+
+
+@lru_cache(maxsize=512)
+def _names_of_test(test: Cell) -> Names:
+    """A name that the test binds before it reads it, such as a loop's variable, needs no other cell."""
+    source = test.released if test.judged else test.source
+    binds = names_in(source).binds
+    return Names(binds, names_tested(test) - (binds - flow(source).uses - checked_names(test)))
 
 
 def place(steps: list[Step], lost: list[Cell], in_order: set[Cell], rank: dict[Cell, int]) -> list[str]:
     """Put `lost` cells into `steps` and move misplaced ones, in place. Returns the ids of the moved."""
+    labelled = [step.cell for step in steps if step.cell and step.cell.grade_id]
+    if labelled == sorted(labelled, key=rank.__getitem__):
+        in_order.update(labelled)  # whatever the unlabelled cells were taken for
     layout = _Layout(steps, in_order, rank)
     present = {step.cell: step for step in steps if step.cell and step.cell.is_fixed}
     moved = []
@@ -119,10 +132,19 @@ class _Layout:
         needed = self.closure(step.names.reads)
         earlier = self.earlier(step)
         answers = [(self.rank_of(s), p) for p, s in earlier if s.cell and s.cell.role is Role.ANSWER]
-        inputs = [position for position, other in earlier if other.names.binds & needed]
+        in_order = was is not None and step.cell in self.in_order
+        # Tests often repeat an import or a variable, so one needs another only for a name that it lacks.
+        lacking = (
+            needed.difference(*(other.names.binds for other in self.steps[:was])) if in_order else needed
+        )
+        inputs = [
+            position
+            for position, other in earlier
+            if other.names.binds & (lacking if other.cell and other.cell.is_automatic else needed)
+        ]
         start = max([*inputs, max(answers, default=(0, -1))[1]]) + 1
-        if was is not None and was >= start and step.cell in self.in_order:
-            return self.once_bound(step.names.reads, was)
+        if was is not None and was >= start and in_order:
+            return was
         anchors = [position + 1 for position, other in earlier if other.cell in self.in_order]
         return self.once_bound(needed, self.next_anchor(step, max([start, *anchors])))
 

@@ -9,6 +9,7 @@ from grader.model.lab import Lab, Notebook
 from grader.model.notes import Note, NoteKind
 from grader.submissions.matching import Match
 from grader.submissions.notebooks import cell_node, read_cells, write_cells
+from grader.submissions.placement import Step
 from grader.submissions.repair import Repaired, repair
 from grader.util.errors import Unreadable
 
@@ -19,6 +20,8 @@ class Submission:
     notebooks: dict[str, bytes]  # by the name of the master notebook
     files: dict[str, Path | bytes] = field(default_factory=dict)  # the student's own, beside the notebook
     notes: list[Note] = field(default_factory=list)
+    replaced_files: dict[str, Path | bytes] = field(default_factory=dict)  # their versions of the lab's
+    appendix: list[str] = field(default_factory=list)  # Markdown, shown at the end of the last notebook
 
     @classmethod
     def of(cls, lab: Lab, student: str, answers: Mapping[Any, str]) -> "Submission":
@@ -45,11 +48,12 @@ class Submission:
         for notebook in lab.notebooks:
             name, handed_in = f"{notebook.name}.ipynb", notebook.name in self.notebooks
             content = (self if handed_in else Submission.of(lab, "", {})).notebooks[notebook.name]
-            match = Match(read_cells(name, content), notebook)
+            match = Match(read_cells(name, content), notebook, lab.handed_out.get(notebook.name, ()))
             if not match.similarity():
                 raise Unreadable(another_lab(name, lab))
             fixed = repaired[notebook] = repair(match)
-            fixed.steps = [step for step in fixed.steps if not (step.cell and step.cell.grade_id in skip)]
+            for steps in (fixed.steps, fixed.as_handed_in or []):
+                steps[:] = [step for step in steps if not (step.cell and step.cell.grade_id in skip)]
             which = notebook.name if len(lab.notebooks) > 1 else ""
             answers = {cell for cell in notebook.cells if cell.is_answer}
             if not handed_in:
@@ -70,6 +74,7 @@ class Submission:
                         about=which,
                     )
                 )
+        repaired[lab.notebooks[-1]].steps += [Step("markdown", text) for text in self.appendix]
         return repaired
 
     def write(self, folder: Path) -> None:
