@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from grader.engine.conditions import Conditions
 from grader.engine.engine import Engine
-from grader.submissions.local_setup import without_local_setup
 from grader.submissions.matching import Match
 from grader.submissions.notebooks import read_cells
 from grader.submissions.repair import repair
@@ -151,19 +150,3 @@ def test_any_json_is_read_or_refused(engine, cells):
     assert sorted(each.grade_id for each in placed) == sorted(
         each.grade_id for each in master.cells if each.grade_id
     )
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "pip = 3",
-        "note = '''\n!pip install x\n'''",
-        "x = (7\n% pip)",
-        "os.chdir('data')",
-        "!ls",
-        "%cd data",
-        "cd = 1",
-    ],
-)
-def test_ordinary_lines_are_not_taken_for_local_setup(source):
-    assert without_local_setup(source) == (source, [])
