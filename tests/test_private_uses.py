@@ -40,6 +40,7 @@ USES = [
     Use("runner/shell.py", "ipython", "_tee", "runner/test_overrides.py::test_ipython_keeps_no_copy_of_what_a_cell_prints"),
     Use("runner/shell.py", "ipython", "_format_exception_for_storage", "runner/test_overrides.py::test_ipython_formats_no_traceback_of_its_own"),
     Use("runner/shell.py", PYTHON, "getpass input", "runner/test_overrides.py::test_a_prompt_fails_at_once"),
+    Use("runner/stderr.py", PYTHON, "run", "engine/test_plain_tests.py::test_a_test_may_report_through_a_helper"),
     Use("runner/startup/sitecustomize.py", PYTHON, "_multiprocessing _posixshmem _dir_candidates SemLock shm_open", "runner/test_overrides.py::test_locks_and_shared_memory_lie_in_the_notebooks_temporary_folder"),
     Use("runner/startup/sitecustomize.py", PYTHON, "sem_unlink shm_unlink", "runner/test_overrides.py::test_named_locks_and_shared_memory_can_be_removed"),
     Use("runner/startup/sitecustomize.py", PYTHON, "_rebuild", "runner/test_jupyter_behaviour.py::test_multiprocessing"),

@@ -66,6 +66,10 @@ def _grade_on_worker(plugin: str, submission: Submission, options: Options) -> R
     return engine.grade(submission, options)
 
 
+def _read(files: dict[str, Path | bytes]) -> dict[str, Path | bytes]:
+    return {name: each.read_bytes() if isinstance(each, Path) else each for name, each in files.items()}
+
+
 async def _try_connecting(address: str) -> None:
     await (await connect(address, timeout=10, **Security().get_connection_args("client"))).close()
 
@@ -100,13 +104,10 @@ class Cluster:
                 yield job
                 continue
             submission, options = job
-            files = {
-                name: each.read_bytes() if isinstance(each, Path) else each
-                for name, each in submission.files.items()
-            }
-            future = self.client.submit(
-                _grade_on_worker, self.plugin, replace(submission, files={**files}), options, pure=False
+            portable = replace(
+                submission, files=_read(submission.files), replaced_files=_read(submission.replaced_files)
             )
+            future = self.client.submit(_grade_on_worker, self.plugin, portable, options, pure=False)
             students[future.key] = submission.student
             running.add(future)
             while len(students) >= 2 * max(1, sum(self.client.nthreads().values())):

@@ -43,6 +43,8 @@ class Controls:
         self._hold_what_the_key_fails(result, key)
         self._question_the_setup(result, key, submission)
         self._question_points(result, key)
+        if result.lost and result.was_repaired:
+            self._question_repairs(result, submission)
         if result.has_grader_error:  # the next run must meet the machine as it is by then
             result.recording = b""
         return result
@@ -88,6 +90,18 @@ class Controls:
             )
         else:
             result.verdicts |= dict.fromkeys(result.lost, Verdict(Outcome.GRADER_ERROR, detail=text))
+
+    def _question_repairs(self, result: Result, submission: Submission) -> None:
+        other = self.engine.grade(submission, Options(figures=False, as_handed_in=True))
+        if other.failure:
+            detail = " ".join(note.text for note in other.notes)
+            result.verdicts |= dict.fromkeys(result.lost, Verdict(Outcome.GRADER_ERROR, detail=detail))
+        for place in sorted(result.lost & other.verdicts.keys()):
+            if other.verdicts[place].credit > result.verdicts[place].credit:
+                text = f"{place[1]} does better with the notebook and files exactly as they were handed in."
+                result.notes.append(
+                    Note(NoteKind.BETTER_AS_HANDED_IN, text, review=True, about="/".join(place))
+                )
 
     def _question_points(self, result: Result, key: Result) -> None:
         """A sign counts only where the key does not give it too."""

@@ -141,7 +141,9 @@ class Engine:
         from grader.engine.notebook_run import NotebookRun
 
         options, judge = job.options, self.judge
-        result = Result(job.submission.student, notes=list(job.submission.notes))
+        result = Result(
+            job.submission.student, notes=list(job.submission.notes), was_repaired=job.was_repaired
+        )
         for notebook, fixed in job.repaired.items():
             steps = job.steps[notebook]
             with connect(notebook) as ask:

@@ -30,6 +30,18 @@ class Job:
         self.repaired = submission.repaired(lab, options.skip)
         self.steps = {notebook: fixed.steps for notebook, fixed in self.repaired.items()}
         self.own_files = dict(submission.files)
+        if options.as_handed_in:
+            self.steps = {
+                notebook: fixed.as_handed_in or fixed.steps for notebook, fixed in self.repaired.items()
+            }
+            self.own_files |= submission.replaced_files
+
+    @property
+    def was_repaired(self) -> bool:
+        """Whether other code runs than was handed in."""
+        return bool(self.submission.replaced_files) or any(
+            each.as_handed_in for each in self.repaired.values()
+        )
 
     def files(self) -> Files:
         """All but the lab's own."""

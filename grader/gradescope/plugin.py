@@ -28,7 +28,8 @@ class Plugin(AbstractOtterPlugin):
         unpacked = path.parent.parent / "source"
         bundle = Bundle.read(unpacked)
         try:
-            match = Match(read_cells(path.name, path.read_bytes()), bundle.notebook)
+            cells = read_cells(path.name, path.read_bytes())
+            match = Match(cells, bundle.notebook, bundle.lab.handed_out.get(bundle.graded, ()))
         except Unreadable as error:
             raise OtterRuntimeError(str(error)) from error
         if not match.similarity():

@@ -153,13 +153,21 @@ class _Batch:
             for notebook in self.lab.notebooks:
                 path = self.autograded(student).notebook(notebook.name)
                 with suppress(OSError, Unreadable):
-                    answers = repair(Match(read_cells(path.name, path.read_bytes()), notebook)).answers
+                    cells = read_cells(path.name, path.read_bytes())
+                    answers = repair(
+                        Match(cells, notebook, self.lab.handed_out.get(notebook.name, ()))
+                    ).answers
                     found |= {(notebook.name, name): answer for name, answer in answers.items()}
         return found
 
     def write_files(self, result: Result) -> None:
         student = result.student
-        files = dict(self.own_files.get(student, {}))
+        # nbgrader's tools would take any notebook there for a graded one.
+        files = {
+            name: each
+            for name, each in self.own_files.get(student, {}).items()
+            if not name.endswith(".ipynb")
+        }
         stamp = self.submitted(student) / TIMESTAMP_FILE
         if stamp.is_file() and not stamp.is_symlink():
             files[TIMESTAMP_FILE] = stamp

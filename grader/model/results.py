@@ -24,6 +24,7 @@ class Result:
     repeats: dict[CellKey, list[Verdict]] = field(default_factory=dict)  # see `Options.repeats`
     recording: bytes = b""  # the exchange with the student's process, if it ran and may be replayed
     was_replayed: bool = False
+    was_repaired: bool = False  # other code ran than was handed in
     signs: dict[CellKey, set[str]] = field(default_factory=dict)  # see `Reply.signs`
     setup_errors: set[str] = field(default_factory=set)  # of the lab's cells before any code of the student's
     overran: set[CellKey] = field(default_factory=set)  # checks that reached their own time limit

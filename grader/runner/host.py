@@ -71,6 +71,7 @@ class WarmProcess:
             "LANG": "C.UTF-8",
             "MPLBACKEND": "module://matplotlib_inline.backend_inline",
             "NBGRADER_EXECUTION": "autograde",
+            "PIP_NO_INDEX": "1",  # an installer should fail at once, not wait for a network
             "PYTHONHASHSEED": "0",
             "PYTHONPATH": str(self.folder / "startup"),
             "PYTHONUSERBASE": site.getuserbase(),

@@ -8,6 +8,7 @@ A new one also catches up when a request kills the process, and goes on without 
 import errno
 import json
 import shutil
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -151,9 +152,10 @@ class Session:
         while self._catch_up():
             is_watched = isinstance(request, RunCell) and request.later_names is not None
             folder = listing(self.scratch) if is_watched else None
+            started = time.monotonic()
             reply, deserves_retry = self._send(request)
             if not deserves_retry:
-                self.durations.append(None if reply.failed or not self.child else self.child.seconds)
+                self.durations.append(None if reply.failed else time.monotonic() - started)
                 return (
                     replace(reply, has_side_effects=True)
                     if is_watched and folder != listing(self.scratch)

@@ -338,3 +338,22 @@ def test_a_recording_a_shared_opening_and_force_agree(plain, monkeypatch, tmp_pa
         plain.autograded(name).unlink()
     monkeypatch.setattr(engine, "Session", None)
     assert outcome() == first
+
+
+def test_what_repair_discarded_is_reviewed_only_where_it_would_earn_points(plain):
+    (plain.folder / "source/lab/model.py").write_text("ONE = 1\n")
+    uses = "def square(x): return x ** N"
+    plain.hand_in("locked", Paper(plain.lab).append("setup", "N = 2").write("square", uses))
+    plain.hand_in("wrong anyway", Paper(plain.lab).append("setup", "N = 3").write("square", uses))
+    plain.hand_in("module", Paper(plain.lab).write("square", "from model import square"))
+    plain.hand_in("module", b"ONE = 1\ndef square(x): return x * x\n", "model.py")
+    graded = plain.grade()
+    assert {name: (each.status, each.without_scores_in_doubt().score) for name, each in graded.items()} == {
+        "locked": ("needs review", None),
+        "module": ("needs review", None),
+        "wrong anyway": ("graded", 6),
+    }
+    assert (
+        "N = 2" in plain.autograded("locked").read_text()
+        and "return x * x" in plain.autograded("module").read_text()
+    )

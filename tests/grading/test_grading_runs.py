@@ -102,6 +102,11 @@ def mark(room, student, grade_id, score, comment=None):
         gradebook.db.commit()
 
 
+def even_if_the_key_fails(test):
+    test.metadata["tags"] = ["key-may-fail"]
+    return test
+
+
 def mark_of(standing, grade_id):
     return next(each for each in standing.cells if each.cell.grade_id == grade_id)
 
@@ -197,7 +202,11 @@ def test_a_test_cell_that_ends_in_a_number_earns_that_many_points(plain):
         "9": None,
     }
     write_master(
-        plain.folder, [*plain_cells(), *(checked(f"t{n}", 2, each) for n, each in enumerate(endings))]
+        plain.folder,
+        [
+            *plain_cells(),
+            *(even_if_the_key_fails(checked(f"t{n}", 2, each)) for n, each in enumerate(endings)),
+        ],
     )
     plain.hand_in("a", Paper(plain.lab))
     assert list(automatic(plain.grade()["a"]).values())[3:] == list(endings.values())
@@ -209,7 +218,10 @@ def test_a_test_that_shows_its_failure_without_raising_still_fails(plain):
         "import sys\nprint('wrong', file=sys.stderr)": 0,
         "import warnings\nwarnings.warn('just so you know')": 2,
     }
-    write_master(plain.folder, [*plain_cells(), *(checked(f"t{n}", 2, each) for n, each in enumerate(tests))])
+    write_master(
+        plain.folder,
+        [*plain_cells(), *(even_if_the_key_fails(checked(f"t{n}", 2, each)) for n, each in enumerate(tests))],
+    )
     plain.hand_in("a", Paper(plain.lab))
     assert list(automatic(plain.grade()["a"]).values())[3:] == list(tests.values())
 
@@ -280,15 +292,15 @@ def test_a_fast_regrade_equals_a_full_one(judged, monkeypatch, change, runs_agai
     monkeypatch.setattr(engine, "Session", lambda *a, real=engine.Session: sessions.append(1) or real(*a))
     judged.grade()
     fast = outcome()
-    assert len(sessions) == (3 if runs_again else 0)
+    assert len(sessions) == (4 if runs_again else 0)  # three students and the key
     judged.grade(force=True)
-    assert len(sessions) == (6 if runs_again else 3)
+    assert len(sessions) == (8 if runs_again else 4)
     assert fast == outcome() and fast[0] != before[0]
 
 
 def test_scores_do_not_depend_on_the_number_of_jobs(tmp_path):
     coin = "import numpy as np\n### BEGIN SOLUTION\nluck = np.random.default_rng().random()\n### END SOLUTION"
-    write_master(tmp_path, [answer("luck", coin), checked("luck_check", 1, "luck")])
+    write_master(tmp_path, [answer("luck", coin), even_if_the_key_fails(checked("luck_check", 1, "luck"))])
     room = Classroom(tmp_path)
     for count in range(6):
         room.hand_in(f"s{count}", Paper(room.lab).append("luck", f"luck = np.random.rand({count + 1})[-1]"))
@@ -434,7 +446,10 @@ def test_a_full_disk_stores_no_half_result(plain):
     plain.hand_in("a", Paper(plain.lab))
     plain.grade()
     before = gradebook_rows(plain.folder), plain.autograded("a").read_bytes()
-    plain.hand_in("a", Paper(plain.lab).write("square", "square = abs  # " + "long " * 100_000))
+    plain.hand_in(
+        "a",
+        Paper(plain.lab).write("square", "square = abs\ndisplay({'text/html': 'long ' * 100_000}, raw=True)"),
+    )
 
     def shrink_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (400_000, 400_000))
