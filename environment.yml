@@ -6,6 +6,7 @@ channels:
 dependencies:
   - python=3.12
   - arviz>=0.23
+  - comm>=0.2,<0.3
   - gensim>=4.4
   - ipykernel>=6.29,<8
   - ipython>=9,<10

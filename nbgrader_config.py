@@ -24,11 +24,12 @@ c.Grader.lab_timeouts = {"schools": 180, "topics": 120}
 c.Exchange.root = os.path.join(os.path.dirname(os.path.abspath(__file__)), "exchange")
 
 # Keep these: they send nbgrader's commands and formgrader's buttons through `grader`,
-# so that no notebook runs unconfined and no hidden check reaches a student.
+# so that no notebook runs unconfined, no hidden check reaches a student and no open score is exported as 0.
 c.GenerateAssignment.exporter_class = "grader.jupyter.routes.Release"
 c.Autograde.exporter_class = "grader.jupyter.routes.Grade"
 c.GenerateFeedback.exporter_class = "grader.jupyter.routes.Feedback"
 c.ExchangeFactory.release_assignment = "grader.exchange.Publish"
 c.ExchangeFactory.collect = "grader.jupyter.routes.Collect"
 c.ExchangeFactory.release_feedback = "grader.jupyter.routes.PublishFeedback"
+c.ExportApp.plugin_class = "grader.jupyter.export.Export"
 c.HTMLExporter.preprocessors = ["grader.jupyter.formgrader.MarkingAids"]

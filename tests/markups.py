@@ -37,6 +37,36 @@ ACTIVE_MARKDOWN = [
     "![missing](attachment:gone.png) ![remote](http://127.0.0.1:9/seen.png)",
 ]
 
+# Each shows one image, given the attachments a.png and "page 1.png", and these files.
+IMAGE_FILES = [
+    "my sketch.png",
+    "sketch(1).png",
+    "Skizze_\u00fc.png",
+    "cafe\u0301.png",
+    "figs/a.png",
+    "50%.png",
+]
+IMAGE_MARKDOWN = [
+    '<img src="attachment:a.png" width="40">',
+    "Inline <IMG SRC='attachment:page 1.png'>",
+    "![](attachment:a.png)",
+    "![](<attachment:page 1.png>)",
+    "![](attachment:page%201.png)",
+    "![](attachment:page 1.png)",
+    "![](my%20sketch.png)",
+    '![a "b" > c](<my sketch.png> "title")',
+    "![](sketch(1).png)",
+    "![](Skizze_\u00fc.png)",
+    "![](Skizze_u\u0308.png)",
+    "![](caf\u00e9.png)",
+    "![](./figs/a.png)",
+    "![](Figs/A.PNG?raw=true)",
+    r"![](figs\a.png)",
+    r'<img alt="x > y" src=".\figs\a.png">',
+    "![](50%25.png)",
+    "![][sketch]\n\n[sketch]: figs/../figs/a.png",
+]
+
 
 def display(data, metadata=None):
     return {"output_type": "display_data", "data": data, "metadata": metadata or {}}

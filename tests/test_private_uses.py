@@ -29,6 +29,7 @@ USES = [
     Use("gradescope/kernel.py", "ipykernel", "ask_exit", "gradescope/test_otter_kernel.py::test_exit_ends_its_cell_and_no_more"),
     Use("gradescope/kernel.py", "otter-grader", "Checker NBMetadataConfig update_score", "gradescope/test_gradescope.py::test_wrong_answers_score_as_with_us_and_only_visible_failures_show"),
     Use("gradescope/plugin.py", "otter-grader", "OtterRuntimeError", "gradescope/test_otter_kernel.py::test_the_student_is_told_of_a_wrong_notebook"),
+    Use("gradescope/plugin.py", "otter-grader", "to_gradescope_dict", "gradescope/test_gradescope.py::test_a_broken_check_has_no_score"),
     Use("jupyter/formgrader.py", "nbgrader", "set_extra_headers", "jupyter/test_formgrader.py::test_a_submitted_file_is_shown_but_runs_no_script"),
     Use("jupyter/formgrader.py", "nbgrader", "get_json_body prepare", "jupyter/test_formgrader.py::test_a_due_date_needs_a_real_zone_and_the_penalty_follows_a_mark"),
     Use("jupyter/routes.py", "nbgrader", "start", "jupyter/test_routes.py::test_autograde_is_confined_and_feedback_hides_the_hidden_tests"),
@@ -42,6 +43,7 @@ USES = [
     Use("runner/startup/sitecustomize.py", PYTHON, "_multiprocessing _posixshmem _dir_candidates SemLock shm_open", "runner/test_overrides.py::test_locks_and_shared_memory_lie_in_the_notebooks_temporary_folder"),
     Use("runner/startup/sitecustomize.py", PYTHON, "sem_unlink shm_unlink", "runner/test_overrides.py::test_named_locks_and_shared_memory_can_be_removed"),
     Use("runner/startup/sitecustomize.py", PYTHON, "_rebuild", "runner/test_jupyter_behaviour.py::test_multiprocessing"),
+    Use("runner/widgets.py", "comm", "create_comm", "runner/test_widgets.py::test_outputs_are_those_of_a_real_kernel"),
 ]
 # fmt: on
 

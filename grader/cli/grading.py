@@ -26,16 +26,17 @@ def grade(
     unconfined: Unconfined = False,
 ) -> None:
     """Grade what is new or changed in submitted/. Exits with 1 if anyone is left ungraded."""
-    from grader.cli.summary import print_standings, print_work_done
+    from grader.cli.overview import print_dry_run, print_overview
     from grader.gradebook.status import standings
     from grader.grading.batch import grade_lab
 
     course = open_course(unconfined)
     summary = grade_lab(course, lab, student, jobs, force, dry_run, scheduler)
-    print_work_done(summary, dry_run)
-    if not dry_run:
+    if dry_run:
+        print_dry_run(summary)
+    else:
         everyone = standings(course, summary.lab, student or None)
-        print_standings(summary.lab, everyone)
+        print_overview(summary, everyone, student or ())
         raise typer.Exit(int(any(each.is_ungraded for each in everyone)))
 
 
@@ -50,7 +51,7 @@ def status(lab: LabName) -> None:
     course = open_course()
     loaded = load_lab(course, lab)
     sync_nbgrader(course, loaded.name)
-    print_standings(loaded, standings(course, loaded), everyone=True)
+    print_standings(loaded, standings(course, loaded))
 
 
 @commands.command()
@@ -65,7 +66,7 @@ def accept(lab: LabName, students: Annotated[list[str], typer.Argument(metavar="
     course = open_course()
     loaded = load_lab(course, lab)
     review.accept(course, loaded.name, students, current_user())
-    print_standings(loaded, standings(course, loaded, students), everyone=True)
+    print_standings(loaded, standings(course, loaded, students))
 
 
 @commands.command()

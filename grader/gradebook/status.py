@@ -13,10 +13,11 @@ from sqlalchemy import Connection, select
 from grader.course.late_policy import LatePolicy
 from grader.course.settings import Course
 from grader.gradebook.database import reading
+from grader.gradebook.doubts import flagged_students, is_suspect
 from grader.gradebook.history import Regrade, read_regrades
 from grader.gradebook.lateness import DueDates
 from grader.gradebook.marks import Mark, MarkKind, current_marks, recorded_marks
-from grader.gradebook.nbgrader_tables import Only, among, per_notebook
+from grader.gradebook.nbgrader_tables import Only, among
 from grader.gradebook.submitters import practice_students, submitters
 from grader.gradebook.works import Work, read_works
 from grader.model.lab import Cell, Lab
@@ -118,8 +119,7 @@ class _Snapshot:
         self.names = {
             student: (first or "", last or "") for student, first, last in connection.execute(names)
         }
-        flags = per_notebook(lab.name, students=students).where(api.SubmittedNotebook.flagged)
-        self.flagged = set(connection.scalars(flags))
+        self.flagged = flagged_students(connection, lab.name, students)
         self.submitters = set(submitters(course, lab.name, self.practice))
 
     def class_list(self, students: Only) -> list[str]:
@@ -132,15 +132,25 @@ class _Snapshot:
         cells = [CellScore(notebook.name, cell) for notebook, cell in self.lab.graded()]
         first, last = self.names.get(student, ("", ""))
         standing = Standing(student, first, last, student in self.practice, folder, self.lab.max_score, cells)
-        if folder in self.submitters and (change := self._change_since_grading(work)):
-            text = f"{change} Staff run `grader grade {self.lab.name}`."
-            standing.status, standing.notes = (
-                Status.NEEDS_REVIEW,
-                [Note(NoteKind.NOT_GRADED, text, review=True)],
-            )
+        if text := self._why_not_graded(work, folder):
+            standing.status = Status.NEEDS_REVIEW
+            standing.notes = [Note(NoteKind.NOT_GRADED, text, review=True)]
         elif work and work.inputs:
             self._fill(standing, work.result)
         return standing
+
+    def _why_not_graded(self, work: Work | None, folder: str) -> str:
+        command = f"`grader grade {self.lab.name}`"
+        if folder in self.submitters:
+            change = self._change_since_grading(work)
+            return change and f"{change} Staff run {command}."
+        # Scores outlive files that were archived, but only for the master that gave them.
+        if work and work.inputs and work.inputs.master != self.lab.digest:
+            return (
+                "The lab has changed since this was graded, and its files are gone from submitted/. "
+                f"Staff put them back and run {command}."
+            )
+        return ""
 
     def _change_since_grading(self, work: Work | None) -> str:
         """Why the stored scores do not count, if they are for other files or another master."""
@@ -168,8 +178,7 @@ class _Snapshot:
         standing.comments = {
             mark.key: mark.comment for mark in marks.values() if mark.comment and mark.key in self.lab.keys
         }
-        # Which of several versions counts has no bearing on how its checks went.
-        suspect = flagged and any(kind is not NoteKind.SEVERAL_VERSIONS for kind, _ in result.review_reasons)
+        suspect = flagged and is_suspect(result)
         automatic = result.scores(self.lab)
         for position, blank in enumerate(standing.cells):
             key = blank.key

@@ -1,4 +1,4 @@
-"""Keep nbgrader's copies of times, extensions and penalties current, for its own tools to show.
+"""Keep nbgrader's copies of times, extensions, doubts and penalties current, for its own tools to show.
 
 Our own statuses never read these copies, so they are right without this.
 """
@@ -13,6 +13,7 @@ from sqlalchemy.orm import Session
 from grader.course.late_policy import LatePolicy
 from grader.course.settings import CONFIG_FILE, Course
 from grader.gradebook.database import open_gradebook, writing
+from grader.gradebook.doubts import copy_doubts
 from grader.gradebook.extensions import copy_extensions
 from grader.gradebook.lateness import DueDates, late_by
 from grader.gradebook.marks import record_nbgraders_marks
@@ -38,6 +39,7 @@ def update_copies(course: Course, connection: Connection, lab_name: str) -> None
         time = dates.lateness(student, folders.get(student, student)).handed_in
         if time != dates.copied_times[student]:
             connection.execute(update(SubmittedAssignment).filter_by(id=submission).values(timestamp=time))
+    copy_doubts(connection, lab_name)
     _copy_penalties(course, connection, lab_name)
 
 
@@ -58,7 +60,7 @@ def _copy_penalties(course: Course, connection: Connection, lab_name: str) -> No
 
 
 def follow_commits(course: Course) -> None:
-    """From now on, a mark that this process saves through nbgrader is recorded, and moves its penalty."""
+    """From now on, a mark or flag that this process saves through nbgrader is recorded, and copies follow."""
     if course.db_url in _watched:
         return
     with open_gradebook(course):  # which makes our tables
@@ -67,7 +69,7 @@ def follow_commits(course: Course) -> None:
 
     @event.listens_for(Session, "after_flush")
     def note_changes(session: Session, _: object) -> None:
-        kinds = (Grade, Comment, SubmittedAssignment, Assignment)
+        kinds = (Grade, Comment, SubmittedNotebook, SubmittedAssignment, Assignment)
         changed = [row for row in chain(session.new, session.dirty) if isinstance(row, kinds)]
         if changed and session.get_bind().engine.url.render_as_string(hide_password=False) in urls:
             session.info.setdefault(course.db_url, []).extend(changed)
@@ -79,7 +81,11 @@ def follow_commits(course: Course) -> None:
         submissions = [row.notebook.assignment for row in rows if isinstance(row, Grade | Comment)]
         for each in set(submissions):
             record_nbgraders_marks(session.connection(), each.name, [each.student_id], current_user())
-        for lab_name in {row.name for row in [*submissions, *rows] if not isinstance(row, Grade | Comment)}:
+        for each in {row.assignment for row in rows if isinstance(row, SubmittedNotebook)}:  # by its flag
+            copy_doubts(session.connection(), each.name, [each.student_id])
+            submissions.append(each)
+        owners = [row for row in [*submissions, *rows] if isinstance(row, SubmittedAssignment | Assignment)]
+        for lab_name in {row.name for row in owners}:
             try:
                 # Read again, since a server outlives edits to the policy.
                 current = Course.open(course.root) if (course.root / CONFIG_FILE).is_file() else course

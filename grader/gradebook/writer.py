@@ -7,6 +7,7 @@ from nbgrader import api
 from sqlalchemy import Connection, bindparam, select, update
 
 from grader.gradebook.database import transaction
+from grader.gradebook.doubts import copy_doubts, is_suspect, suspect_scores
 from grader.gradebook.history import Change, Reason, record_regrade
 from grader.gradebook.labs import mark_kinds, marked_cells
 from grader.gradebook.marks import (
@@ -38,6 +39,9 @@ def copied_scores(connection: Connection, lab_name: str) -> dict[str, Scores]:
         per_student(api.Grade, lab_name, api.Grade.auto_score)
     ):
         scores.setdefault(student, {})[notebook, cell] = score
+    for each in suspect_scores(connection, lab_name):
+        if each.copied is None:  # it is only withheld there, so getting it again is no change
+            scores[each.student][each.key] = each.score
     return scores
 
 
@@ -85,6 +89,8 @@ class ResultWriter:
                     self._copy(connection, notebooks, result, marks)
                     if (flagged := _new_flag(earlier, inputs, result)) is not None:
                         set_flag(connection, notebooks.values(), flagged)
+            if is_suspect(result):
+                copy_doubts(connection, lab_name, earlier.students)
 
     def _notebooks(self, connection: Connection, student: str, may_add: bool) -> dict[str, str]:
         """The ids of the student's notebooks, by name. A failure adds none: it would look like a zero."""

@@ -1,5 +1,6 @@
 """Inside otter's kernel: run the cells in order, and have the judge decide each check at its own cell."""
 
+import math
 import os
 import signal
 import sys
@@ -23,7 +24,7 @@ from grader.submissions.placement import Step
 from grader.values.calls import CallServer, number_of
 from grader.values.messages import Raised, Reply, Request, RunCell
 
-_UNGRADED = "This check could not be graded, so its 0 is not a mark. Tell the course staff."
+_UNGRADED = "This check could not be graded, so it has no score. Tell the course staff."
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
             REPORTS[cell.grade_id] = _report(cell, verdict, notebook.replies[count], bundle.show_hidden)
             result = Checker.check(f"./tests/{cell.grade_id}.py", NBMetadataConfig(), global_env={})
             # otter's cases only pass or fail, and a verdict can carry partial credit.
-            result.update_score(verdict.score(cell.points or 0) or 0)
+            score = verdict.score(cell.points or 0)
+            result.update_score(math.nan if score is None else score)  # the plugin reads NaN as no score
 
 
 def _report(cell: Cell, verdict: Verdict, reply: Reply, students_read_hidden: bool) -> Report:

@@ -1,7 +1,10 @@
 """The otter plugin. It hands otter's kernel the repaired notebook in place of the student's own."""
 
+import math
 import shutil
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
@@ -52,5 +55,21 @@ class Plugin(AbstractOtterPlugin):
         return new_notebook(cells=[cell], metadata={"kernelspec": kernel})
 
     def after_grading(self, results: GradingResults) -> None:
-        if self.notes:
-            results.set_output("\n".join(note.text for note in self.notes))
+        lines = [note.text for note in self.notes]
+        if undecided := [name for name in results.test_files if math.isnan(results.get_result(name).score)]:
+            for name in undecided:
+                results.update_score(name, 0)  # otter's own totals need a number
+            # otter has no hook between making results.json and writing it.
+            vars(results)["to_gradescope_dict"] = partial(_without_scores, undecided, results)
+            lines.insert(0, f"The total is not final: {', '.join(undecided)} could not be graded.")
+        if lines:
+            results.set_output("\n".join(lines))
+
+
+def _without_scores(names: list[str], results: GradingResults, config: Any) -> dict[str, Any]:
+    """Gradescope lets a test go without a score only if the submission states its total."""
+    report = GradingResults.to_gradescope_dict(results, config)
+    for test in report["tests"]:
+        if test["name"] in names:
+            test.pop("score", None)
+    return {"score": round(results.total, 5)} | report

@@ -17,6 +17,8 @@ from grader.course.master import load_lab
 from grader.course.settings import CONFIG_FILE, Course
 from grader.gradebook.status import standings
 from grader.gradebook.sync import follow_commits
+from grader.markup.image_files import FolderImages
+from grader.markup.plotly.outputs import PlotlyPictures
 from grader.markup.rendering import markdown_html
 from grader.markup.sanitising import as_markdown, sanitise_outputs
 from grader.model.lab import Cell
@@ -39,8 +41,9 @@ class MarkingAids(Preprocessor):
     def preprocess(self, notebook: NotebookNode, resources: dict) -> tuple[NotebookNode, dict]:
         if "submission_id" not in resources:  # some other use of nbconvert
             return notebook, resources
+        images, pictures = FolderImages(Path(resources["metadata"]["path"])), PlotlyPictures()
         for cell in notebook.cells:
-            _make_safe(cell)
+            _make_safe(cell, images, pictures)
         try:
             notebook.cells = _with_aids(notebook.cells, resources)
         except UserError as error:
@@ -49,13 +52,15 @@ class MarkingAids(Preprocessor):
         return notebook, resources
 
 
-def _make_safe(cell: NotebookNode) -> None:
+def _make_safe(cell: NotebookNode, images: FolderImages, pictures: PlotlyPictures) -> None:
     """Stock nbgrader may have written this notebook, with the student's markup as it came."""
     cell.metadata = from_dict({key: value for key, value in cell.metadata.items() if key == "nbgrader"})
     if cell.cell_type == "markdown":
-        cell.source = as_markdown(str(markdown_html(cell.source, cell.get("attachments"))))
+        cell.source = as_markdown(
+            str(images.embedded_in(markdown_html(cell.source, cell.get("attachments"))))
+        )
     elif cell.cell_type == "code":
-        cell.outputs = from_dict(sanitise_outputs(cell.outputs))
+        cell.outputs = from_dict(sanitise_outputs(pictures.replace(cell.outputs)))
 
 
 def _with_aids(cells: list[NotebookNode], resources: dict) -> list[NotebookNode]:
@@ -63,14 +68,18 @@ def _with_aids(cells: list[NotebookNode], resources: dict) -> list[NotebookNode]
     lab = load_lab(course, resources["assignment_id"])
     name = resources["notebook_id"]
     masters = {cell.grade_id: cell for each in lab.notebooks if each.name == name for cell in each.cells}
-    shown = []
+    shown, in_doubt = [], {}
     for standing in standings(course, lab, [resources["student"]]):
+        in_doubt = {each.key: each.score for each in standing.cells if each.in_doubt}
         for note in standing.notes:
             style, title = ("warning", "Needs review") if note.review else ("info", "Note")
             shown.append(_box(style, title, escape(note.text)))
     for cell in cells:
         shown.append(cell)
         master = masters.get(cell.metadata.get("nbgrader", {}).get("grade_id"))
+        if master and (score := in_doubt.get((name, master.grade_id))) is not None:
+            text = f"It earns {score:g} of {master.points:g} if the work is accepted as it stands."
+            shown.append(_box("warning in-doubt", "This score is in doubt", escape(text)))
         if master and master.is_answer and master.scheme:  # other cells hold their own
             shown.append(_box("success marking-scheme", "Marking scheme", markdown_html(_scheme(master))))
     return shown
@@ -105,7 +114,7 @@ def _forbid_scripts(handler: RequestHandler, path: str) -> None:
 
 async def _prepare(handler: BaseApiHandler) -> None:
     await super(BaseApiHandler, handler).prepare()
-    if handler.request.method == "PUT":
+    if handler.request.method == "PUT" or isinstance(handler, apihandlers.FlagSubmissionHandler):
         try:
             follow_commits(_course_of(handler))
         except UserError as error:  # the TA's mark must be saved all the same

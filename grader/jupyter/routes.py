@@ -66,7 +66,7 @@ BaseConverter.start = _start
 
 def _run(step: Any, failure: type[Exception], command: str, *options: str) -> None:
     try:
-        folder, course = _course_of(step)
+        folder, course = course_of(step)
         for lab in _matching(course.labs(), step.coursedir.assignment_id, "lab"):
             arguments = [command, *options]
             if command in ("grade", "feedback") and step.coursedir.student_id not in ("*", ""):
@@ -89,7 +89,7 @@ def _call(step: Any, folder: Path, arguments: list[str]) -> None:
         raise UserError(f"`grader {arguments[0]}` left work undone. Its output above says what to do next.")
 
 
-def _course_of(step: Any) -> tuple[Path, Course]:
+def course_of(step: Any) -> tuple[Path, Course]:
     """The folder in which `grader` sees the course that nbgrader was asked about."""
     asked = step.coursedir
     for folder in (Path.cwd(), Path(asked.root)):

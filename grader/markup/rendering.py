@@ -2,11 +2,8 @@
 
 import base64
 import html
-import mimetypes
-import os
 import re
 from functools import lru_cache
-from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
@@ -18,10 +15,8 @@ from pygments.lexers import PythonLexer
 from grader.markup.mathematics import with_mathml
 from grader.markup.sanitising import IMAGE_TYPES, SanitisingRenderer, sanitise_attachments, sanitise_html
 
-MAX_EMBEDDED_BYTES = 10_000_000
 _MAX_COLOURED_CHARACTERS = 20_000
 _MAX_CACHED_CHARACTERS = 5_000
-_FILE_IMAGE = re.compile(r'(<img [^>]*?\bsrc=")(?!data:)([^"]+)')
 _LEXER, _FORMATTER = PythonLexer(), HtmlFormatter()
 CODE_STYLE = Markup("\n".join(_FORMATTER.get_token_style_defs(".highlight")))
 
@@ -34,8 +29,8 @@ def markdown_html(source: str, attachments: Any = None) -> Markup:
 
 @lru_cache(maxsize=1024)
 def _markdown_html(source: str, attachments: Any) -> Markup:
-    rendered = SanitisingRenderer(sanitise_attachments(attachments)).render_source(source)
-    return Markup(with_mathml(sanitise_html(rendered)))
+    attached = sanitise_attachments(attachments)
+    return Markup(with_mathml(sanitise_html(SanitisingRenderer(attached).render_source(source), attached)))
 
 
 def code_html(source: str) -> Markup:
@@ -81,23 +76,6 @@ def _preformatted(text: str, kind: str) -> Markup:
     # A progress bar redraws its line after each carriage return.
     lines = (line.rstrip("\r").rpartition("\r")[2] for line in strip_ansi(text).split("\n"))
     return Markup('<pre class="{}">{}</pre>').format(kind, "\n".join(lines))
-
-
-def with_images(markup: Markup, folder: Path) -> Markup:
-    """Embed the image files of `folder` that cleaned HTML refers to."""
-    room = MAX_EMBEDDED_BYTES
-
-    def embed(image: re.Match[str]) -> str:
-        nonlocal room
-        path = Path(os.path.realpath(folder / image[2]))
-        kind = mimetypes.guess_type(path)[0] or ""
-        found = kind.startswith("image/") and path.is_relative_to(folder.resolve()) and os.path.isfile(path)
-        if not found or path.stat().st_size > room:
-            return image[0]
-        room -= path.stat().st_size
-        return f"{image[1]}data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
-
-    return Markup(_FILE_IMAGE.sub(embed, markup)) if "<img" in markup else markup
 
 
 def message_html(text: str) -> Markup:

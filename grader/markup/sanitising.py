@@ -6,10 +6,14 @@ Stock formgrader and stock feedback trust the autograded notebook, so it is clea
 import html
 import re
 from typing import Any
+from urllib.parse import quote
 
 import nh3
+from markupsafe import Markup
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.token import STANDARD_TYPES
+
+from grader.markup.images import ATTACHED, Attachments, attachment_name, file_name, with_attachments
 
 # Markdown parsing is quadratic at worst, so a longer cell is shown as plain text. Pasted images do not count.
 MAX_MARKDOWN_CHARACTERS = 30_000
@@ -18,10 +22,11 @@ IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _TAGS = (nh3.ALLOWED_TAGS | {"tfoot"}) - {"area", "map", "wbr"}  # MathJax reads a command across a <wbr>
 _BASE64 = r"[A-Za-z0-9+/=\r\n]+"
 _LINK = re.compile(r"(?:https?://|mailto:|#).*", re.IGNORECASE)
-# An image is embedded or lies beside the notebook: fetching any other would tell a server who is reading.
-_IMAGE = re.compile(rf"data:image/[\w+]+;base64,{_BASE64}|(?:\./)?(?:\w[\w .-]*/)*\w[\w .-]*")
+_EMBEDDED = re.compile(rf"data:image/[\w+]+;base64,{_BASE64}")
 _PASTED_IMAGE = re.compile(rf"(\]\(data:image/[\w+]+;base64,)({_BASE64})(?=\))")
 _PASTED_PLACE = re.compile(r'(<img src="data:image/[\w+]+;base64,)(\d{1,6})(?=")')
+# Older Jupyters write an attachment's name with its spaces, which Markdown does not allow.
+_SPACED_ATTACHMENT = re.compile(rf"\]\({ATTACHED}((?=[^\n)]{{0,255}} )[^\n]{{1,255}}?\.\w{{3,4}})\)")
 # The MathJax commands that make links, set styles or load code.
 _ACTIVE_TEX = re.compile(r"\\(?=(?:href|style|class|cssId|require|unicode|bbox|mmlToken|data)(?![A-Za-z]))")
 _MARKUP = re.compile(rf"<|\]\(|\]:|&[#\w]|{_ACTIVE_TEX.pattern}")
@@ -29,8 +34,17 @@ _ACTIVE_SVG = re.compile(r"script|foreignObject|<!ENTITY|\bon[a-z]+\s*=", re.IGN
 
 
 def _keep_attribute(tag: str, name: str, value: str) -> str | None:
-    pattern = {"href": _LINK, "src": _IMAGE}.get(name)
-    return value if pattern is None or pattern.fullmatch(value) else None
+    if name == "src":
+        return _image_address(value)
+    return value if name != "href" or _LINK.fullmatch(value) else None
+
+
+def _image_address(address: str) -> str | None:
+    """An image is embedded or lies beside the notebook: fetching another tells a server who is reading."""
+    if address.startswith(ATTACHED) or _EMBEDDED.fullmatch(address):
+        return address
+    name = file_name(address)
+    return name and quote(name)
 
 
 _CELL_ATTRIBUTES = {"colspan", "rowspan", "align", "style"}
@@ -48,12 +62,13 @@ _CLEANER = nh3.Cleaner(
     # Formgrader finds its score boxes by class, so only those of tables and coloured code may stay.
     allowed_classes={"table": {"dataframe"}, "div": {"highlight"}, "span": set(STANDARD_TYPES.values())},
     filter_style_properties={"text-align"},
-    url_schemes={"http", "https", "mailto", "data"},
+    url_schemes={"http", "https", "mailto", "data", "attachment"},
 )
 
 
-def sanitise_html(markup: str) -> str:
-    return _sanitise_tex(_CLEANER.clean(markup))
+def sanitise_html(markup: str, attachments: Attachments | None = None) -> str:
+    """`attachments` come from `sanitise_attachments`."""
+    return with_attachments(_sanitise_tex(_CLEANER.clean(markup)), attachments or {})
 
 
 def sanitise_markdown(source: str, attachments: dict[str, Any] | None = None) -> str:
@@ -68,7 +83,7 @@ def sanitise_markdown(source: str, attachments: dict[str, Any] | None = None) ->
     rendered = renderer.render_source(source)
     if not renderer.changed and not _ACTIVE_TEX.search(html.unescape(rendered)):
         return source
-    return as_markdown(sanitise_html(rendered))
+    return as_markdown(sanitise_html(rendered, renderer.attachments))
 
 
 def as_markdown(markup: str) -> str:
@@ -79,7 +94,7 @@ def as_markdown(markup: str) -> str:
 class SanitisingRenderer(IPythonRenderer):
     """Renders as formgrader does, and sets `changed` where formgrader's rendering could not be trusted.
 
-    What it returns still needs `sanitise_html`.
+    What it returns still needs `sanitise_html`, which embeds the attachments.
     """
 
     def __init__(self, attachments: dict[str, Any]) -> None:
@@ -94,7 +109,13 @@ class SanitisingRenderer(IPythonRenderer):
             pasted[place] = image[2]
             return image[1] + place
 
-        short = _PASTED_IMAGE.sub(set_aside, source)
+        def encode(image: re.Match[str]) -> str:
+            if image[1] not in self.attachments:
+                return image[0]
+            self.changed = True
+            return f"]({ATTACHED}{quote(image[1])})"
+
+        short = _SPACED_ATTACHMENT.sub(encode, _PASTED_IMAGE.sub(set_aside, source))
         if len(short) <= MAX_MARKDOWN_CHARACTERS:
             try:
                 rendered = MarkdownWithMath(renderer=self).render(short)
@@ -125,16 +146,22 @@ class SanitisingRenderer(IPythonRenderer):
         return super().link(text, url, title)
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
-        attached = url.startswith("attachment:") and url.removeprefix("attachment:") in self.attachments
-        if attached or _IMAGE.fullmatch(url):
-            return super().image(text, url, title)
-        self.changed = True
-        return self.link(f"[image not shown: {text or html.escape(url[:200])}]", url)
+        attached = attachment_name(url, self.attachments)
+        address = None if url.startswith(ATTACHED) and not attached else _image_address(url)
+        if address is None:
+            self.changed = True
+            return self.link(f"[image not shown: {text or html.escape(url[:200])}]", url)
+        # nbconvert finds an attachment only by its exact name.
+        self.changed |= url != (ATTACHED + attached if attached else address)
+        attributes = Markup('src="{}" alt="{}"').format(address, Markup(text).striptags())
+        if title:
+            attributes += Markup(' title="{}"').format(html.unescape(title))
+        return f"<img {attributes}>"
 
 
 def sanitise_attachments(attachments: Any) -> dict[str, dict[str, str]]:
     """Only images. nbconvert and JupyterLab show them through <img>, where no script runs."""
-    kinds = (*IMAGE_TYPES, "image/svg+xml")
+    kinds = ("image/svg+xml", *IMAGE_TYPES, "image/bmp")  # the first that it has is shown
     kept = {_text(name): _images(_mapping(bundle), kinds) for name, bundle in _mapping(attachments).items()}
     return {name: bundle for name, bundle in kept.items() if bundle}
 

@@ -15,6 +15,7 @@ from grader.course.timestamps import TIMESTAMP_FILE
 from grader.exchange import SECRET_FILE
 from grader.gradebook.status import Standing, standings
 from grader.gradebook.sync import sync_nbgrader
+from grader.markup.image_files import FolderImages
 from grader.model.lab import Lab, Notebook
 from grader.model.verdicts import Status
 from grader.pages.shown import shown_cells
@@ -82,6 +83,8 @@ def _page(course: Course, lab: Lab, notebook: Notebook, standing: Standing, zone
     except (FileNotFoundError, ValueError, KeyError, TypeError) as error:
         command = f"grader grade {lab.name} --force --student {standing.folder}"
         raise UserError(f"{path}: it is missing or damaged. Write it again with `{command}`.") from error
+    # Only autograded/ has the lab's files, and those that came in a zip, beside the notebook.
+    images = FolderImages(course.folder("submitted", lab.name, standing.folder), path.parent)
     return render(
         "feedback.html",
         lab=lab,
@@ -89,7 +92,7 @@ def _page(course: Course, lab: Lab, notebook: Notebook, standing: Standing, zone
         standing=standing,
         titles=titles(lab),
         scores={each.cell.grade_id: each for each in standing.cells if each.notebook == notebook.name},
-        cells=shown_cells(lab, notebook, cells, course.folder("submitted", lab.name, standing.folder)),
+        cells=shown_cells(lab, notebook, cells, images),
         handed_in=standing.timestamp and show_time(standing.timestamp, zone),
         late=standing.late_by and show_length(standing.late_by),
     )

@@ -7,13 +7,13 @@ import html
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup
 from nbconvert.filters.ansi import strip_ansi
 
-from grader.markup.rendering import code_html, markdown_html, output_html, with_images
+from grader.markup.image_files import FolderImages
+from grader.markup.rendering import code_html, markdown_html, output_html
 from grader.markup.sanitising import sanitise_outputs
 from grader.model.lab import Cell, Lab, Notebook
 
@@ -31,16 +31,17 @@ class ShownCell:
     outputs: list[Markup]
 
 
-def shown_cells(lab: Lab, notebook: Notebook, cells: list[Any], submitted: Path) -> Iterator[ShownCell]:
+def shown_cells(lab: Lab, notebook: Notebook, cells: list[Any], own: FolderImages) -> Iterator[ShownCell]:
     masters = {cell.grade_id: cell for cell in notebook.cells if cell.grade_id}
     given = {cell.released for cell in notebook.cells}
+    labs = FolderImages(lab.folder)
     allowed = list(_allowed(masters, cells))
     secrets = _Secrets(notebook, "\n".join(source for _, source, _ in allowed))
     for master, source, cell in allowed:
         kind = cell["cell_type"]
         if kind == "markdown":
             body = markdown_html(source, cell.get("attachments"))
-            body = with_images(body, lab.folder if source in given else submitted)
+            body = (labs if source in given else own).embedded_in(body)
         else:
             body = code_html(source) if kind == "code" else Markup("<pre>{}</pre>").format(source)
         # What a hidden test printed or raised gives away its inputs and its expected values.
@@ -51,7 +52,10 @@ def shown_cells(lab: Lab, notebook: Notebook, cells: list[Any], submitted: Path)
                 master,
                 kind,
                 body,
-                [_WITHHELD if secrets.are_in(each) else output_html(each) for each in outputs],
+                [
+                    _WITHHELD if secrets.are_in(each) else own.embedded_in(output_html(each))
+                    for each in outputs
+                ],
             )
 
 

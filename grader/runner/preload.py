@@ -2,15 +2,16 @@
 
 import asyncio
 import gc
+import os
 import pkgutil
 from contextlib import suppress
 
 import psutil
 
 from grader.runner import drawing, samplers, seeding
-from grader.runner.outputs import Outputs
 from grader.runner.plan import Plan
 from grader.runner.shell import ZMQInteractiveShell
+from grader.runner.widgets import OutputsWithWidgets
 
 
 class StartsThreads(Exception):
@@ -21,7 +22,11 @@ def preload(plan: Plan) -> ZMQInteractiveShell:
     gc.disable()  # nearly all that is made here is kept
     seeding.install()
     seeding.seed(0)
-    shell = ZMQInteractiveShell.start(Outputs(plan.limits))
+    outputs = OutputsWithWidgets(plan.limits)
+    outputs.install()
+    shell = ZMQInteractiveShell.start(outputs)
+    # Plotly's choice in a real kernel. Elsewhere it would add megabytes of script to the output.
+    os.environ["PLOTLY_RENDERER"] = "plotly_mimetype"
     drawing.install(shell)
     threads = psutil.Process().num_threads()
     for module in plan.modules:

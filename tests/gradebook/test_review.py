@@ -1,10 +1,22 @@
 """Points lost for a reason that may not be the student's are no zero until a TA has looked."""
 
+import csv
 import re
 import shutil
 
 import pytest
-from courses import Classroom, Paper, checked, function, plain_cells, prose, write_master
+from courses import (
+    ROOT,
+    Classroom,
+    Paper,
+    checked,
+    function,
+    gradebook_rows,
+    plain_cells,
+    prose,
+    run_nbgrader,
+    write_master,
+)
 from downloads import run, table, worth
 
 from grader.gradebook.database import open_gradebook
@@ -98,3 +110,71 @@ def test_each_notebook_has_a_page_with_its_own_work_and_comments(room):
     for part in ("pow", "On the code.", "On the prose.", "3 / 3 &nbsp; Passed"):
         assert part in second and part not in first
     assert "0 / 1 &nbsp; Not passed" in first and "0 / 1 &nbsp; Not passed" not in second
+
+
+def copied(room, student, cell):
+    """The automatic score in nbgrader's tables, and whether they ask for a mark."""
+    ((score, waits),) = [
+        (row[3], row[5]) for row in gradebook_rows(room.folder) if row[:3:2] == (student, cell)
+    ]
+    return score, bool(waits)
+
+
+def test_nbgraders_tables_hold_no_score_in_doubt_until_it_is_accepted(room):
+    assert copied(room, "package", "hypotenuse_check") == copied(room, "absent", "why") == (None, True)
+    assert copied(room, "package", "mean_check") == (2, False)
+    assert copied(room, "versions", "mean_check") == (0, False)
+    room.grade(students=["package", "absent"], force=True)
+    assert not room.summary.changes and copied(room, "package", "hypotenuse_check") == (None, True)
+    run(room, "accept", "lab", "package", "absent")
+    assert copied(room, "package", "hypotenuse_check") == copied(room, "absent", "why") == (0, False)
+
+
+def nbgraders_export(room, *options):
+    shutil.copy(ROOT / "nbgrader_config.py", room.folder)
+    run_nbgrader(room.folder, "export", *options)
+    with open(room.folder / "grades.csv") as file:
+        return {(row["assignment"], row["student_id"]): row for row in csv.DictReader(file)}
+
+
+def test_nbgrader_export_gives_no_score_in_place_of_an_undeserved_zero(room):
+    room.hand_in("unreadable", b"")
+    room.hand_in("unmarked", worth(room, 7))
+    room.hand_in("unmarked", Paper(room.lab, "more").write("why", "Because."), "more.ipynb")
+    room.grade()
+    room.hand_in("ungraded", worth(room, 7))
+    with open_gradebook(room.course) as gradebook:
+        gradebook.add_student("missing", last_name="Smith, Jr.")
+        # A lab that nbgrader alone graded, and whose master is gone.
+        gradebook.add_assignment("old")
+        gradebook.add_notebook("old", "old")
+        gradebook.add_grade_cell("cell", "old", "old", max_score=5, cell_type="code")
+        for student in ("wrong", "package"):
+            gradebook.add_submission("old", student)
+        grade = gradebook.find_grade("cell", "old", "old", "wrong")
+        grade.auto_score, grade.needs_manual_grade = 3, False
+        gradebook.db.commit()
+    found = nbgraders_export(room)
+    assert {student: row["score"] for (lab, student), row in found.items() if lab == "lab"} == {
+        "wrong": "10.0",
+        "versions": "8.0",
+        "undated": "10.0",
+        "missing": "0.0",
+        **dict.fromkeys(["package", "absent", "unreadable", "unmarked", "ungraded"], ""),
+    }
+    assert (found["old", "wrong"]["score"], found["old", "package"]["score"]) == ("3.0", "")
+    assert found["lab", "missing"]["last_name"] == "Smith, Jr."
+    assert list(nbgraders_export(room, "--student", "wrong", "--assignment", "old")) == [("old", "wrong")]
+
+
+def test_archived_work_keeps_its_scores_only_while_the_master_is_the_same(room):
+    before = rows(room)
+    archive = (room.folder / "submitted").rename(room.folder / "archive")
+    assert rows(room)["wrong"] == before["wrong"] == "graded,10,12,0,2,4,3,1"
+    cells = plain_cells()
+    cells[-1].metadata.nbgrader.points = 1
+    write_master(room.folder, cells)
+    assert "Staff put them back" in room.grade()["wrong"].notes[0].text
+    assert rows(room)["wrong"] == "needs review,,9,,,,,"
+    archive.rename(room.folder / "submitted")
+    assert room.grade(students=["wrong"])["wrong"].score == 7

@@ -93,6 +93,17 @@ def test_wrong_answers_score_as_with_us_and_only_visible_failures_show(room, aut
     assert "Multiply instead." in json.dumps(results)
 
 
+@pytest.mark.slow
+def test_a_broken_check_has_no_score(plain, tmp_path):
+    broken = "from grader.checks import check\n@check\ndef squares(square): undefined_name"
+    write_master(plain.folder, [*plain_cells(), checked("broken_check", 3, "", broken)])
+    build_zip(plain.course, plain.lab, tmp_path / "a.zip")
+    results = otter_run(tmp_path / "a.zip", Paper(plain.lab).write("square", "square = abs").content())
+    assert scores(results) == {"square_check": 0, "mean_check": 2, "hypotenuse_check": 4}
+    assert results["score"] == 6 and "not final: broken_check" in results["output"]
+    assert results["tests"][-1]["name"] == "broken_check" and "NaN" not in json.dumps(results)
+
+
 def test_the_zip_holds_pins_and_checks_but_no_answers(autograder):
     with zipfile.ZipFile(autograder) as archive:
         names = archive.namelist()

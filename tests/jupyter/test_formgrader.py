@@ -1,11 +1,12 @@
 """Formgrader as `grader lab` serves it, on a course that nbgrader alone could have made."""
 
+import base64
 import json
 
 import pytest
 from browsers import chromium_page, jupyter
-from courses import Classroom, Paper, cell, configure, plain_cells, prose, write_master
-from markups import ACTIVE_MARKDOWN, ACTIVE_OUTPUTS, FIND_ACTIVE, RUN, SVG
+from courses import Classroom, Paper, cell, configure, gradebook_rows, plain_cells, prose, write_master
+from markups import ACTIVE_MARKDOWN, ACTIVE_OUTPUTS, FIND_ACTIVE, IMAGE_FILES, IMAGE_MARKDOWN, PNG, RUN, SVG
 
 from grader.gradebook.database import open_gradebook
 
@@ -76,3 +77,35 @@ def test_a_due_date_needs_a_real_zone_and_the_penalty_follows_a_mark(desk):
     assert page.request.put(f"{base}/api/grade/{grade}", data={"manual_score": 2}).ok
     with open_gradebook(room.course) as gradebook:
         assert gradebook.find_submission("lab", "student").late_submission_penalty == pytest.approx(0.9)
+
+
+def hand_in_and_open(desk, student, paper, files=()):
+    room, page, base, _ = desk
+    room.hand_in(student, paper)
+    for name in files:
+        room.hand_in(student, base64.b64decode(PNG), name)
+    room.grade(students=[student])
+    with open_gradebook(room.course) as gradebook:
+        submission = gradebook.find_submission_notebook("lab", "lab", student).id
+    page.goto(f"{base}/submissions/{submission}/")
+    return submission
+
+
+def test_images_and_plotly_figures_are_shown(desk):
+    room, page, *_ = desk
+    plot = "import plotly.graph_objects as go\ngo.Figure(go.Bar(y=[1, 2]))"
+    paper = Paper(room.lab).write("why", "\n\n".join(IMAGE_MARKDOWN)).write("plot", plot)
+    paper["why"]["attachments"] = {name: {"image/png": PNG} for name in ("a.png", "page 1.png")}
+    hand_in_and_open(desk, "artist", paper, IMAGE_FILES)
+    widths = "images => images.map(image => image.naturalWidth)"
+    assert page.locator(".text_cell_render img").evaluate_all(widths) == [8] * len(IMAGE_MARKDOWN)
+    assert page.get_by_alt_text("Plotly figure").evaluate("image => image.naturalWidth") > 500
+
+
+def test_a_score_in_doubt_is_shown_and_follows_the_flag(desk):
+    room, page, base, _ = desk
+    submission = hand_in_and_open(desk, "doubt", Paper(room.lab).write("mean", "from their_own import mean"))
+    assert "0 of 2 if the work is accepted" in page.inner_text(".in-doubt")
+    for score, waits in ((0, False), (None, True)):
+        assert page.request.post(f"{base}/api/submitted_notebook/{submission}/flag").ok
+        assert ("doubt", "lab", "mean_check", score, None, waits) in gradebook_rows(room.folder)
