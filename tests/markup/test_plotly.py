@@ -69,12 +69,13 @@ def test_bars_stack_over_their_categories(panels):
 
 
 def test_facets_lie_side_by_side_on_one_scale(panels):
-    left, right = panels(px.scatter(TIPS, "total_bill", "tip", facet_col="sex"))
+    left, right, _ = panels(px.scatter(TIPS, "total_bill", "tip", color="tip", facet_col="sex"))
+    assert left.collections[0].get_clim() == right.collections[0].get_clim() == (1, 10)
     assert left.get_position().x1 < right.get_position().x0 and left.get_ylim() == right.get_ylim()
 
 
 def test_a_typed_matrix_keeps_its_shape(panels):
-    (axes,) = panels(px.imshow(np.arange(6.0).reshape(2, 3)))
+    axes, _ = panels(px.imshow(np.arange(6.0).reshape(2, 3)))
     assert axes.collections[0].get_array().tolist() == [[0, 1, 2], [3, 4, 5]] and axes.yaxis_inverted()
 
 

@@ -36,7 +36,7 @@ warnings.filterwarnings("ignore", module=r"grader\.markup\.plotly\.")
 @dataclass(frozen=True)
 class Picture:
     png: str  # in base 64; empty if nothing could be drawn
-    panels: int
+    cost: int  # in units of about the time that an empty panel takes
     left_out: list[Trace]
     thinned: bool = False
 
@@ -46,10 +46,11 @@ def draw(figure: dict[str, Any]) -> Picture:
     page = _Page(part(figure, "layout"), traces[:MAX_TRACES])
     with _LOCK, np.errstate(all="ignore"):
         left_out = [each for at, each in enumerate(traces) if at >= MAX_TRACES or not page.add(each, at)]
+        cost = 2 + len(page.panels) + len(page.traces) // 20 + page.drawing.drawn // 5000
         if len(left_out) < len(traces):
             with suppress(Exception):  # whatever is in the figure, the notebook must still be graded
-                return Picture(page.finish(), len(page.panels), left_out, page.drawing.thinned)
-    return Picture("", len(page.panels), traces)
+                return Picture(page.finish(), cost, left_out, page.drawing.thinned)
+    return Picture("", cost, traces)
 
 
 def _place(trace: Trace) -> tuple[str, str]:
@@ -127,6 +128,7 @@ class _Page:
             with suppress(KeyError, ValueError, TypeError):
                 self._add_annotation(note)
         self.figure.suptitle(label(self.layout.get("title")), x=0.1, ha="left", parse_math=False)
+        self._add_colour_bar()
         self._add_legend()
         # Room for long labels and the legend, but never more than a page, wherever the figure puts its text.
         edges = self.figure.get_tightbbox().padded(0.1)
@@ -173,6 +175,15 @@ class _Page:
         }
         axes.text(x, y, label(note.get("text")), transform=system, fontsize=9, parse_math=False, **look)
 
+    def _add_colour_bar(self) -> None:
+        for position, (settings, shown) in enumerate(self.drawing.coloured.values()):
+            limits = np.array([each.get_clim() for each in shown], float)
+            for each in shown:
+                each.set_clim(np.nanmin(limits), np.nanmax(limits))
+            if position == 0:
+                bar = self.figure.colorbar(shown[0], cax=self.figure.add_axes((0.94, 0.12, 0.02, 0.76)))
+                bar.set_label(label(part(settings, "colorbar").get("title")), parse_math=False)
+
     def _add_legend(self) -> None:
         wanted = self.layout.get("showlegend", len(self.traces) > 1 or self.traces[0].get("showlegend"))
         if self.legend and wanted:
@@ -182,7 +193,7 @@ class _Page:
                 [f" {name[:40]}" for name in names],  # matplotlib hides a name that begins with _
                 title=label(part(self.layout, "legend").get("title")),
                 loc="upper left",
-                bbox_to_anchor=(1.02 if self.drawing.has_colour_bar else 0.95, 0.9),
+                bbox_to_anchor=(1.05 if self.drawing.coloured else 0.95, 0.9),
                 fontsize=8,
                 frameon=False,
             )

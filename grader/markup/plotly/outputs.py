@@ -13,7 +13,7 @@ _CALL = re.compile(r'Plotly\.newPlot\(\s*"[^"]{1,200}",\s*(?=\[)')
 _COMMA = re.compile(r"\s*,\s*")
 _MAX_PER_OUTPUT = 20
 _MAX_LISTED = 10
-# A figure costs two, and one for each panel. A count, unlike a clock, gives the same pages on every run.
+# A simple figure costs three. A count, unlike a clock, gives the same pages on every run.
 ALLOWANCE = 150
 
 
@@ -44,7 +44,7 @@ class PlotlyPictures:
             from grader.markup.plotly.figures import draw  # only now, since it loads matplotlib
 
             drawn = draw(figure)
-            self.left -= 2 + drawn.panels
+            self.left -= drawn.cost
             traces, remarks = drawn.left_out, ["This Plotly figure cannot be drawn here."]
             if drawn.png:
                 picture = f'<img alt="Plotly figure" src="data:image/png;base64,{drawn.png}">'

@@ -19,7 +19,7 @@ Colour = tuple[float, float, float, float]
 
 _MAX_BINS = 500
 _MAX_BOXES = 100  # in a figure
-_MAX_GRID = 120  # rows or columns
+_MAX_GRID = 120  # bins on each side
 _DASHES = {"dash": "--", "longdash": "--", "dot": ":", "dashdot": "-.", "longdashdot": "-."}
 _STEPS = {"hv": "steps-post", "vh": "steps-pre", "hvh": "steps-mid"}
 
@@ -31,12 +31,14 @@ class Drawing:
     layout: dict[str, Any]
     points: int  # that one trace may draw
     boxes_left: int = _MAX_BOXES
-    has_colour_bar: bool = False
+    coloured: dict[str, tuple[dict[str, Any], list[Any]]] = field(default_factory=dict)  # by colour axis
+    drawn: int = 0  # points
     thinned: bool = False
 
     def every(self, count: int, most: int | None = None) -> slice:
         step = max(1, math.ceil(count / (most or self.points)))
         self.thinned |= step > 1
+        self.drawn += count // step
         return slice(None, None, step)
 
 
@@ -48,6 +50,7 @@ class Panel:
     drawing: Drawing
     traces: list[Trace]
     tops: dict[Any, float] = field(default_factory=dict)  # of what is stacked so far
+    edges: dict[tuple[str, str], np.ndarray] = field(default_factory=dict)  # by kind of trace, and side
     last_line: tuple[np.ndarray, np.ndarray] | None = None
 
     def place(self, trace: Trace, side: str, count: int = 0) -> np.ndarray:
@@ -105,12 +108,12 @@ def _colour_map(panel: Panel, owner: dict[str, Any]) -> Colormap | str:
     return LinearSegmentedColormap.from_list("", [(at, colour(name, "grey")) for at, name in stops[:256]])
 
 
-def _colour_bar(panel: Panel, owner: dict[str, Any], shown: Any) -> None:
-    if not panel.drawing.has_colour_bar:
-        panel.drawing.has_colour_bar = True
-        settings = part(panel.drawing.layout, str(owner.get("coloraxis"))) or owner
-        bar = panel.axes.figure.colorbar(shown, cax=panel.axes.inset_axes((1.02, 0, 0.025, 1)))
-        bar.set_label(label(part(settings, "colorbar").get("title")), parse_math=False)
+def _note_colours(panel: Panel, owner: dict[str, Any], shown: Any) -> None:
+    """Traces that name one colour axis share its range."""
+    axis = owner.get("coloraxis")
+    settings = part(panel.drawing.layout, str(axis)) or owner
+    name = str(axis or len(panel.drawing.coloured))
+    panel.drawing.coloured.setdefault(name, (settings, []))[1].append(shown)
 
 
 def _scatter(panel: Panel, trace: Trace, default: Colour) -> None:
@@ -142,11 +145,14 @@ def _scatter(panel: Panel, trace: Trace, default: Colour) -> None:
         alpha *= number(marker.get("opacity"), 1, 0, 1)
         look: dict[str, Any] = {"s": area, "alpha": alpha, "linewidths": 0}
         if values.size and values.dtype == float:
-            _colour_bar(panel, marker, axes.scatter(x, y, c=values, cmap=_colour_map(panel, marker), **look))
+            _note_colours(
+                panel, marker, axes.scatter(x, y, c=values, cmap=_colour_map(panel, marker), **look)
+            )
         else:
             axes.scatter(x, y, color=[colour(each, default) for each in values] or [default], **look)
     if "text" in mode:
-        for at_x, at_y, text in list(zip(x, y, array(trace.get("text"))[kept], strict=False))[:20]:
+        texts = list(zip(x, y, array(trace.get("text"))[kept], strict=False))
+        for at_x, at_y, text in texts[panel.drawing.every(len(texts), 1 + panel.drawing.points // 500)]:
             axes.text(at_x, at_y, label(text), fontsize=8, clip_on=True, parse_math=False)
     _error_bars(panel, trace, x, y, kept, default)
 
@@ -215,6 +221,14 @@ def _histogram(panel: Panel, trace: Trace, default: Colour) -> None:
 
 def _edges(panel: Panel, trace: Trace, side: str, most: int = _MAX_BINS) -> np.ndarray:
     """The same for all histograms of a panel, so that they can be stacked and compared."""
+    key = trace["type"], side
+    if key not in panel.edges:
+        panel.edges[key] = np.empty(0)  # if this fails, the other traces need not try
+        panel.edges[key] = _choose_edges(panel, trace, side, most)
+    return panel.edges[key]
+
+
+def _choose_edges(panel: Panel, trace: Trace, side: str, most: int) -> np.ndarray:
     values = np.concatenate([panel.place(each, side) for each in panel.alike(trace)])
     values = values[np.isfinite(values)]
     if categories := panel.scale(side).categories:
@@ -276,10 +290,11 @@ def _grid(panel: Panel, trace: Trace, _: Colour) -> None:
         z = array(trace.get("z")).astype(float)
         z = z.T if trace.get("transpose") else z
         x, y = panel.place(trace, "x", z.shape[1]), panel.place(trace, "y", z.shape[0])
-    rows, columns = (panel.drawing.every(side, _MAX_GRID) for side in z.shape)
+    rows, columns = (panel.drawing.every(side, math.isqrt(panel.drawing.points)) for side in z.shape)
+    panel.drawing.drawn += z[rows, columns].size
     paint = panel.axes.contourf if trace["type"].endswith("contour") else panel.axes.pcolormesh
     shown = paint(x[columns], y[rows], z[rows, columns], cmap=_colour_map(panel, trace))
-    _colour_bar(panel, trace, shown)
+    _note_colours(panel, trace, shown)
 
 
 def _pie(panel: Panel, trace: Trace, _: Colour) -> None:
