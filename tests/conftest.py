@@ -1,6 +1,9 @@
 import pytest
-from courses import Classroom, plain_cells, write_master
+from courses import Classroom, Probe, plain_cells, write_master
 from hypothesis import HealthCheck, settings
+
+from grader.engine.conditions import Conditions
+from grader.engine.engine import Engine
 
 
 @pytest.fixture
@@ -8,6 +11,14 @@ def plain(tmp_path):
     """A course with one lab of plain asserts, and no submissions yet."""
     write_master(tmp_path / "course", plain_cells())
     return Classroom(tmp_path / "course")
+
+
+@pytest.fixture(scope="module")
+def probe(tmp_path_factory):
+    room = Classroom(tmp_path_factory.mktemp("course"))
+    write_master(room.folder, plain_cells())
+    with Engine(room.lab, Conditions.of(room.course, room.lab)) as engine:
+        yield Probe(engine)
 
 
 settings.register_profile(

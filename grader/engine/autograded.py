@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from grader.markup.image_files import SavedImages, image_files, output_image_files
+from grader.markup.image_files import MAX_FILES, SavedImages, image_files, output_image_files
 from grader.markup.plotly.outputs import PlotlyPictures
 from grader.markup.sanitising import sanitise_attachments, sanitise_markdown, sanitise_outputs
 from grader.model.lab import Notebook
@@ -16,7 +16,7 @@ def wanted_images(steps: list[Step], outputs: Mapping[Step, list[Any]]) -> list[
     """The files that the notebook's text and outputs show, for `graded_notebook`."""
     names = [name for step in steps if step.kind != "code" for name in image_files(step.source)]
     names += [name for shown in outputs.values() for each in shown for name in output_image_files(each)]
-    return list(dict.fromkeys(names))
+    return list(dict.fromkeys(names))[:MAX_FILES]
 
 
 def graded_notebook(

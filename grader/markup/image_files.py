@@ -12,7 +12,7 @@ from markupsafe import Markup
 from grader.markup.images import MAX_EMBEDDED_BYTES, SAVED, file_name, replace_addresses, same_name
 from grader.markup.sanitising import SanitisingRenderer, sanitise_html, sanitise_markdown
 
-MAX_FILES = 200  # of one cell or output
+MAX_FILES = 200
 
 
 def image_files(markdown: str) -> list[str]:
@@ -34,7 +34,8 @@ def output_image_files(output: Any) -> list[str]:
 
 def _files_in(markup: str) -> list[str]:
     addresses: list[str] = []
-    replace_addresses(sanitise_html(markup), addresses.append)
+    whole = markup.encode(errors="replace").decode()  # JSON can spell half a character
+    replace_addresses(sanitise_html(whole), addresses.append)
     names = dict.fromkeys(filter(None, map(file_name, addresses)))
     return [name for name in names if _image_type(name)][:MAX_FILES]
 

@@ -99,7 +99,10 @@ def test_figures_that_the_notebook_saved_are_embedded(plain, tmp_path):
     ((notebook, repaired),) = paper.submission().repaired(plain.lab, frozenset()).items()
     steps = repaired.steps
     outputs = {
-        steps[1]: [display({"text/html": '<img src="a.png"/>'}), display({"text/markdown": "![](b.png)"})]
+        steps[1]: [
+            display({"text/html": '<img src="a.png"/>\ud800'}),
+            display({"text/markdown": "![](b.png)"}),
+        ]
     }
     names = wanted_images(steps, outputs)
     assert names == ["given.png", "own 1.png", "huge.png", "a.png", "b.png"]

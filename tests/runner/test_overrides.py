@@ -1,18 +1,6 @@
 """What the runner replaces in IPython and in the standard library has its effect."""
 
 import pytest
-from courses import Classroom, Probe, plain_cells, write_master
-
-from grader.engine.conditions import Conditions
-from grader.engine.engine import Engine
-
-
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory):
-    room = Classroom(tmp_path_factory.mktemp("course"))
-    write_master(room.folder, plain_cells())
-    with Engine(room.lab, Conditions.of(room.course, room.lab)) as engine:
-        yield Probe(engine)
 
 
 def test_ipython_keeps_no_copy_of_what_a_cell_prints(probe):

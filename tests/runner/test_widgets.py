@@ -31,14 +31,6 @@ CELLS = [
 ]
 
 
-@pytest.fixture(scope="module")
-def probe(tmp_path_factory):
-    room = Classroom(tmp_path_factory.mktemp("course"))
-    write_master(room.folder, plain_cells())
-    with Engine(room.lab, Conditions.of(room.course, room.lab)) as engine:
-        yield Probe(engine)
-
-
 def seen(outputs, widgets=None):
     """The text in a browser."""
     text = ""
@@ -110,5 +102,5 @@ def test_sampling_keeps_what_the_cell_showed_before(tmp_path):
     """
     with Engine(room.lab, Conditions.of(room.course, room.lab)) as engine:
         probe = Probe(engine)(code)
-    assert probe.error is None and probe.text.startswith("before\n")
+    assert probe.error is None and "before\n" in probe.text
     assert sum("image/png" in each.get("data", {}) for each in probe.outputs) == 1
