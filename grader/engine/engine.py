@@ -10,7 +10,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Self, TypeVar
 
-from grader.engine.autograded import graded_notebook
+from grader.engine.autograded import graded_notebook, wanted_images
 from grader.engine.conditions import Conditions, folder_states, grader_version, package_set
 from grader.engine.job import Job, Options
 from grader.engine.pool import WarmPool
@@ -149,6 +149,7 @@ class Engine:
             with connect(notebook) as ask:
                 run = NotebookRun(judge, notebook, steps, ask, options.seed or 0, options.repeats)
                 run.run_visible()
+                images = run.read_files(wanted_images(steps, run.outputs, self.lab.files))
                 if options.hidden:
                     run.run_hidden()
             prefix = f"{notebook.name}.ipynb: " if len(job.repaired) > 1 else ""
@@ -159,7 +160,7 @@ class Engine:
             result.signs |= {(notebook.name, name): each for name, each in run.signs.items()}
             result.overran |= {(notebook.name, name) for name in run.overran}
             result.setup_errors |= run.setup_errors()
-            result.notebooks[notebook.name] = graded_notebook(notebook, steps, run.outputs)
+            result.notebooks[notebook.name] = graded_notebook(notebook, steps, run.outputs, images)
         return result
 
     def _prime(self) -> None:

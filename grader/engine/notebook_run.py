@@ -7,6 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import Any
 
+import numpy as np
+
 from grader.analysis.dependencies import checked_names, flow
 from grader.analysis.hidden import (
     changes_libraries,
@@ -32,6 +34,7 @@ from grader.values import Function
 from grader.values.messages import (
     Ask,
     Author,
+    ReadFiles,
     ReadVariable,
     Reply,
     Request,
@@ -90,6 +93,12 @@ class NotebookRun:
     def run_visible(self) -> None:
         for visit in self.visits:
             self.show(visit)
+
+    def read_files(self, names: list[str]) -> dict[str, bytes]:
+        """From the notebook's folder. Call it before any hidden work, which could be drawn into them."""
+        found = self.ask_visibly(ReadFiles(names)).value if names else {}
+        files = found if isinstance(found, dict) else {}
+        return {name: files[name].tobytes() for name in names if isinstance(files.get(name), np.ndarray)}
 
     def run_hidden(self) -> None:
         last_test = max(
@@ -167,9 +176,7 @@ class NotebookRun:
                 break
             if cell and visit.reply.failed:
                 failure = visit.reply.error.name if visit.reply.error else visit.reply.stopped
-                errors.add(
-                    f"cell {self.notebook.cells.index(cell) + 1} of {self.notebook.name}.ipynb ({failure})"
-                )
+                errors.add(f"{self.notebook.places[self.notebook.cells.index(cell)]} ({failure})")
         return errors
 
     def _request(self, step: Step, source: str) -> RunCell:

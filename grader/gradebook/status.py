@@ -13,10 +13,11 @@ from sqlalchemy import Connection, select
 from grader.course.late_policy import LatePolicy
 from grader.course.settings import Course
 from grader.gradebook.database import reading
+from grader.gradebook.doubts import flagged_students, is_in_doubt
 from grader.gradebook.history import Regrade, read_regrades
 from grader.gradebook.lateness import DueDates
 from grader.gradebook.marks import Mark, MarkKind, current_marks, recorded_marks
-from grader.gradebook.nbgrader_tables import Only, among, per_notebook
+from grader.gradebook.nbgrader_tables import Only, among
 from grader.gradebook.submitters import practice_students, submitters
 from grader.gradebook.works import Work, read_works
 from grader.model.lab import Cell, Lab
@@ -33,7 +34,7 @@ class CellScore:
     score: float | None = None  # a TA's mark over the automatic score, plus extra credit
     verdict: Verdict | None = None
     mark: Mark | None = None
-    in_doubt: bool = False  # points were lost, perhaps not by the student's fault, and nobody has looked yet
+    in_doubt: bool = False  # see `doubts`
 
     @property
     def key(self) -> CellKey:
@@ -118,8 +119,7 @@ class _Snapshot:
         self.names = {
             student: (first or "", last or "") for student, first, last in connection.execute(names)
         }
-        flags = per_notebook(lab.name, students=students).where(api.SubmittedNotebook.flagged)
-        self.flagged = set(connection.scalars(flags))
+        self.flagged = flagged_students(connection, lab.name, students)
         self.submitters = set(submitters(course, lab.name, self.practice))
 
     def class_list(self, students: Only) -> list[str]:
@@ -132,15 +132,25 @@ class _Snapshot:
         cells = [CellScore(notebook.name, cell) for notebook, cell in self.lab.graded()]
         first, last = self.names.get(student, ("", ""))
         standing = Standing(student, first, last, student in self.practice, folder, self.lab.max_score, cells)
-        if folder in self.submitters and (change := self._change_since_grading(work)):
-            text = f"{change} Staff run `grader grade {self.lab.name}`."
-            standing.status, standing.notes = (
-                Status.NEEDS_REVIEW,
-                [Note(NoteKind.NOT_GRADED, text, review=True)],
-            )
+        if text := self._why_not_graded(work, folder):
+            standing.status = Status.NEEDS_REVIEW
+            standing.notes = [Note(NoteKind.NOT_GRADED, text, review=True)]
         elif work and work.inputs:
             self._fill(standing, work.result)
         return standing
+
+    def _why_not_graded(self, work: Work | None, folder: str) -> str:
+        command = f"`grader grade {self.lab.name}`"
+        if folder in self.submitters:
+            change = self._change_since_grading(work)
+            return change and f"{change} Staff run {command}."
+        # Scores outlive files that were archived, but only for the master that gave them.
+        if work and work.inputs and work.inputs.master != self.lab.digest:
+            return (
+                "The lab has changed since this was graded, and its files are gone from submitted/. "
+                f"Staff put them back and run {command}."
+            )
+        return ""
 
     def _change_since_grading(self, work: Work | None) -> str:
         """Why the stored scores do not count, if they are for other files or another master."""
@@ -168,12 +178,11 @@ class _Snapshot:
         standing.comments = {
             mark.key: mark.comment for mark in marks.values() if mark.comment and mark.key in self.lab.keys
         }
-        # Which of several versions counts has no bearing on how its checks went.
-        suspect = flagged and any(kind is not NoteKind.SEVERAL_VERSIONS for kind, _ in result.review_reasons)
         automatic = result.scores(self.lab)
         for position, blank in enumerate(standing.cells):
             key = blank.key
             scored = replace(blank, verdict=result.verdicts.get(key), mark=marks.get((key, MarkKind.GRADE)))
+            suspect = flagged and is_in_doubt(result, key, automatic[key], blank.cell.points or 0)
             standing.cells[position] = _with_score(scored, automatic[key], suspect)
             standing.notes += _cell_notes(standing.cells[position], result)
         self._add_up(standing)
@@ -202,7 +211,7 @@ def _with_score(scored: CellScore, automatic: float | None, suspect: bool) -> Ce
     if mark and mark.points is not None:
         score, in_doubt = mark.points if 0 <= mark.points <= most else None, False
     else:
-        score, in_doubt = automatic, suspect and automatic is not None and automatic < most
+        score, in_doubt = automatic, suspect
     extra = mark.extra_credit if mark else None
     return replace(scored, score=None if score is None else score + (extra or 0), in_doubt=in_doubt)
 
