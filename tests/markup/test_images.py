@@ -112,3 +112,11 @@ def test_figures_that_the_notebook_saved_are_embedded(plain, tmp_path):
     cells = shown_cells(plain.lab, notebook, json.loads(stored)["cells"], FolderImages(tmp_path))
     page = "".join(cell.body + "".join(cell.outputs) for cell in cells)
     assert page.count(PNG) == 4 and "base64,AAAA" in page and len(stored) < 10**5
+
+
+def test_a_figure_that_the_notebook_saves_reaches_the_graded_notebook(plain):
+    save = f"open('own.png', 'wb').write({PICTURE!r})"
+    paper = Paper(plain.lab).add(save, after="square").add("![](own.png)", after="mean", kind="markdown")
+    plain.hand_in("ada", paper)
+    assert plain.grade()["ada"].score == 7
+    assert PNG in plain.autograded("ada").read_text()
