@@ -1,14 +1,16 @@
 """Inside otter's kernel: run the cells in order, and have the judge decide each check at its own cell."""
 
+import inspect
 import math
 import os
 import signal
 import sys
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any, TextIO
 
 from IPython.core.interactiveshell import InteractiveShell
 from otter.execute import Checker
@@ -20,10 +22,10 @@ from grader.gradescope.bundle import Bundle
 from grader.model.lab import Cell
 from grader.model.limits import Stop
 from grader.model.verdicts import PASSED, Verdict
-from grader.runner import seeding
+from grader.runner import authors, seeding, stderr
 from grader.submissions.placement import Step
 from grader.values.calls import CallServer, number_of
-from grader.values.messages import CallFunction, Raised, ReadVariable, Reply, Request, RunCell
+from grader.values.messages import Author, CallFunction, Raised, ReadVariable, Reply, Request, RunCell
 
 _UNGRADED = "This check could not be graded, so it has no score. Tell the course staff."
 
@@ -49,7 +51,11 @@ def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
     run = NotebookRun(judge, bundle.notebook, steps, notebook.ask, bundle.seed)
     seeding.install()
     seeding.seed(bundle.seed)
-    run.run_in_one_pass()
+    stderr.install()
+    for name in filter(lambda name: name.endswith(".py"), bundle.lab.files):
+        authors.add_modules([name], Author.STUDENT if name in bundle.lab.editable else Author.LAB)
+    with redirect_stderr(_WatchedStream(sys.stderr)):
+        run.run_in_one_pass()
     os.chdir(folder)
     Checker.clear_results()  # of any otter checks that the notebook ran by itself
     for visit in run.visits:
@@ -72,6 +78,20 @@ def _report(cell: Cell, verdict: Verdict, reply: Reply, students_read_hidden: bo
     return Report(public, hidden or "Failed.")
 
 
+class _WatchedStream:
+    def __init__(self, stream: TextIO) -> None:
+        self.stream = stream
+
+    def write(self, text: str) -> int:
+        if text and (frame := inspect.currentframe()):
+            is_wrapped = "write" in vars(self)  # by IPython, which keeps a copy for its history
+            stderr.note_write(frame.f_back if is_wrapped else frame)
+        return self.stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
+
+
 class _Notebook:
     """Answers the judge as a student's confined process would, but from this very process."""
 
@@ -85,10 +105,17 @@ class _Notebook:
         if not isinstance(request, RunCell | ReadVariable | CallFunction):
             return Reply()  # there is only this one process
         with _interrupted_after(self.seconds) as stops:
-            reply = self._run(request.source) if isinstance(request, RunCell) else self.server.answer(request)
+            reply = self._run(request) if isinstance(request, RunCell) else self.server.answer(request)
         return replace(reply, stopped=stops[0]) if stops else reply
 
-    def _run(self, source: str) -> Reply:
+    def _run(self, cell: RunCell) -> Reply:
+        name = self.shell.compile.get_code_name(cell.source, cell.source, self.shell.execution_count)
+        authors.add_modules([name], cell.author)
+        with stderr.watching() as written:
+            reply = self._execute(cell.source)
+        return written.applied_to(reply) if cell.author is Author.TEST else reply
+
+    def _execute(self, source: str) -> Reply:
         result = self.shell.run_cell(source)
         if not (error := result.error_before_exec or result.error_in_exec):
             return Reply(number_of(result.result))

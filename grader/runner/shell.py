@@ -141,10 +141,8 @@ class ZMQInteractiveShell(InteractiveShell):
             return self._execute(cell.source, loop, store_history)
         with stderr.watching() as written, self.tampering.watching(cell.source, cell.tools):
             reply = self._execute(cell.source, loop, store_history)
-        if written.by_lab and not reply.error:
-            reply = replace(reply, value=None, error=Raised("AssertionError", "the test reported a failure"))
         signs = self.tampering.signs | ({Sign.LIBRARY_STDERR} if written.by_library else set())
-        return replace(reply, signs=sorted(signs))
+        return replace(written.applied_to(reply), signs=sorted(signs))
 
     def _execute(self, source: str, loop: asyncio.AbstractEventLoop, store_history: bool) -> Reply:
         self.shown_error = None

@@ -6,12 +6,12 @@ import sys
 import unittest
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import FrameType
 from typing import Any
 
 from grader.runner.authors import author_of
-from grader.values.messages import Author
+from grader.values.messages import Author, Raised, Reply
 
 _WARNINGS = ("warnings", "_py_warnings")
 _UNITTEST_REPORTS = ("unittest.runner", "unittest.result")
@@ -21,6 +21,11 @@ _UNITTEST_REPORTS = ("unittest.runner", "unittest.result")
 class Written:
     by_lab: bool = False
     by_library: bool = False
+
+    def applied_to(self, reply: Reply) -> Reply:
+        if self.by_lab and not reply.error:
+            return replace(reply, value=None, error=Raised("AssertionError", "the test reported a failure"))
+        return reply
 
 
 _written: Written | None = None

@@ -4,7 +4,7 @@ import sys
 
 import nbformat
 import pytest
-from courses import KERNEL, Paper, cell, run_grader
+from courses import KERNEL, Paper, cell, checked, function, locked, run_grader, write_master
 from otters import otter_run, scores
 
 pytestmark = pytest.mark.slow
@@ -30,3 +30,12 @@ def test_the_student_is_told_of_a_wrong_notebook(plain, tmp_path):
     script.write_text(script.read_text().replace('"/autograder"', repr(str(tmp_path))))
     subprocess.run([sys.executable, script], capture_output=True)
     assert "has none of lab's questions" in (tmp_path / "results/results.json").read_text()
+
+
+def test_a_test_can_fail_by_writing_to_stderr_and_an_answer_cannot(plain):
+    helper = "import sys\ndef verify(holds):\n    if not holds: print('wrong', file=sys.stderr)"
+    tests = [checked("even", 1, hidden="verify(f(2) == 4)"), checked("odd", 2, hidden="verify(f(3) == 9)")]
+    write_master(plain.folder, [locked(helper), function("f", "x", "return x * x"), *tests])
+    run_grader(plain.folder, "gradescope", "lab")
+    paper = Paper(plain.lab).write("f", "def f(x):\n    print(x, file=sys.stderr)\n    return x + x")
+    assert scores(otter_run(plain.folder / "gradescope/lab.zip", paper.content())) == {"even": 1, "odd": 0}
