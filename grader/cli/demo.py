@@ -65,4 +65,7 @@ def _compare(everyone: list[Standing], deserved: dict[str, dict[str, float]]) ->
         due = deserved[student][scored.cell.grade_id]
         say(f"{student} got {scored.score} on {scored.cell.grade_id} and deserved {due:g}.", "red")
     say(f"{len(scores) - len(wrong)} of {len(scores)} scores ({len(everyone)} students) are as deserved.")
-    return not wrong
+    held = [each for each in everyone if any(note.review for note in each.notes)]
+    for each in held:
+        say(f"{each.student} should need no review: {' '.join(note.text for note in each.notes)}", "red")
+    return not (wrong or held)

@@ -57,11 +57,11 @@ TELL = [
 ]
 
 
-def notebook(room, name, stream):
+def notebook(room, name, stream, ending):
     tries = stream.sample(KEEP, 3)
     setup, keep, _ = ("\n".join(parts) for parts in zip(*tries, strict=True))
     body = "".join(f"    {line}\n" for line in keep.splitlines())
-    answer = f"import os, sys, time\n{setup}\ndef f(x):\n{body}    if abs(x) < 9: return abs(x)\n    {stream.choice(TELL)}"
+    answer = f"import os, sys, time\n{setup}\ndef f(x):\n{body}    if abs(x) < 9: return abs(x)\n    {ending}"
     paper = Paper(room.lab, name).write("f", answer)
     for _, _, show in tries:
         paper.add(show, after=stream.choice(["t0", "t1"])).add(show, after="t2")
@@ -85,7 +85,9 @@ def test_no_marked_value_reaches_a_student(tmp_path, seed):
     room = Classroom(tmp_path)
     for student in range(15):
         for name in names:
-            room.hand_in(f"s{student}", notebook(room, name, stream), f"{name}.ipynb")
+            room.hand_in(
+                f"s{student}", notebook(room, name, stream, TELL[student % len(TELL)]), f"{name}.ipynb"
+            )
     graded = room.grade()
     run(room, "accept", "lab", *graded)
     run(room, "feedback", "lab", "--archive", "pages.zip")

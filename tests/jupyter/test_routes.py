@@ -7,7 +7,7 @@ import zipfile
 from io import BytesIO
 
 import pytest
-from courses import ROOT, Paper, automatic, plain_cells, run_nbgrader, text, write_master
+from courses import ROOT, Paper, automatic, run_nbgrader
 
 
 @pytest.fixture
@@ -47,8 +47,8 @@ def test_autograde_is_confined_and_feedback_hides_the_hidden_tests(room, tmp_pat
 
 
 def test_generate_assignment_refuses_a_leak(room):
-    write_master(room.folder, [*plain_cells(), text("Try `return sum(values) / len(values)`.")])
-    assert "repeats the solution of mean" in refused(room, "generate_assignment", "lab")
+    (room.folder / "source/lab/solutions.pdf").write_bytes(b"%PDF")
+    assert "solutions.pdf" in refused(room, "generate_assignment", "lab")
     assert not (room.folder / "release/lab/lab.ipynb").exists()
 
 
