@@ -21,7 +21,8 @@ with atheris.instrument_imports(include=["grader"]):
     from grader.submissions.repair import repair
     from grader.submissions.submission import Submission
     from grader.util.errors import Unreadable
-    from grader.values import BadMessage, Draws, Function, Opaque, Table, decode, encode
+    from grader.values import BadMessage, Function, Opaque, Table, decode, encode
+    from grader.values.arrays import LabelledArray
 
 LAB = load_lab(Course.open(Path(__file__).parents[1]), "posterior")
 MASTER = LAB.notebooks[0]
@@ -30,7 +31,7 @@ LABELS = sorted(cell.grade_id for cell in MASTER.cells if cell.grade_id)
 MESSAGES = [
     {"value": [np.eye(2), (1, 2.5, 1j), {3}, None, Opaque("x"), Function(0)]},
     Table({"a": np.arange(2), "b": ["x", "y"]}, [0, 1]),
-    Draws({"mu": np.zeros((2, 3))}),
+    LabelledArray(np.zeros((2, 3)), ["chain", "draw"], {"chain": ([0, 1], ["chain"])}, "mu"),
 ]
 
 

@@ -21,8 +21,9 @@ import typer
 from scipy import stats
 
 from grader.authoring.samples import Kind, Sample, read_samples
-from grader.checks import mcmc
-from grader.checks.core import run_live
+from grader.checks.fits import Draws
+from grader.checks.posteriors import Exact
+from grader.checks.running import run_live
 from grader.course.master import load_lab
 from grader.course.settings import Course
 from grader.engine.judge import Judge
@@ -32,7 +33,6 @@ from grader.references import HierarchicalNormal
 from grader.runner import seeding
 from grader.statistics.rates import Rate
 from grader.util.terminal import progress
-from grader.values import flatten
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -55,13 +55,9 @@ def answers(notebook: Notebook) -> list[Sample]:
 
 def standard_errors(fit: Any, exact: HierarchicalNormal) -> list[float]:
     """Every error that the check measures. They are standard normal if its error estimates are right."""
-    variables = mcmc.variables_of(flatten(fit), ["mu", "tau", "theta"])
-    return [
-        round(float(error), 3)
-        for key, stated in exact.items()
-        for entry, marginal in mcmc.compared(variables, key, stated, np.random.default_rng(0))
-        for error in marginal.errors(entry)[0]
-    ]
+    variables = Draws.of(fit, {"mu": 1, "tau": 1, "theta": 8}).flat(["mu", "tau", "theta"])
+    quantities = Exact(exact, np.random.default_rng(0)).quantities(variables)
+    return [round(float(error), 3) for each in quantities for error in each.expected.errors(each.draws)[0]]
 
 
 def measure(fits: int, only: str, without: str, log: Path) -> list[dict[str, Any]]:

@@ -17,7 +17,7 @@ import typer
 
 from grader.authoring.questions import Question, questions
 from grader.authoring.samples import Kind, Sample
-from grader.checks.core import run_live
+from grader.checks.running import run_live
 from grader.course.master import load_lab
 from grader.course.settings import Course
 from grader.engine.judge import Judge

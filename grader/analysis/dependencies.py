@@ -5,6 +5,7 @@ import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import TypeGuard
 
 from grader.analysis.names import names_in
 from grader.analysis.syntax import as_python, parse
@@ -75,11 +76,7 @@ def checked_names(test: Cell) -> set[str]:
     """The notebook variables that a cell's judged checks take."""
     tree = parse(textwrap.dedent(test.hidden)) if test.judged else None
     return {
-        argument.arg
-        for node in (tree.body if tree else [])
-        if isinstance(node, ast.FunctionDef)
-        and any(ast.unparse(decorator).endswith("check") for decorator in node.decorator_list)
-        for argument in node.args.args
+        argument.arg for node in (tree.body if tree else []) if _is_check(node) for argument in node.args.args
     }
 
 
@@ -124,3 +121,40 @@ def answers_behind(notebook: Notebook, test: Cell) -> list[Cell]:
 
 def is_named_for(test: Cell, answer: Cell) -> bool:
     return test.grade_id.startswith(f"{answer.grade_id}_check")
+
+
+def key_names(notebook: Notebook, test: Cell) -> list[str]:
+    """The variables that a cell's checks may pass to `expect.key`: any that it, or a helper above, quotes."""
+    cells = notebook.cells[: notebook.cells.index(test) + 1]
+    bound = set().union(
+        *(flow(cell.solution).defines for cell in cells if cell.kind == "code" and not cell.judged)
+    )
+    quoted, asked = set(), set()
+    for cell in cells:
+        tree = parse(textwrap.dedent(cell.hidden)) if cell.judged else None
+        for statement in tree.body if tree else []:
+            if cell is test or not _is_check(statement):
+                quoted |= {node.value for node in ast.walk(statement) if isinstance(node, ast.Constant)}
+                asked |= {
+                    each.value
+                    for call in _key_calls(statement)
+                    for each in call.args
+                    if isinstance(each, ast.Constant)
+                }
+    return sorted(name for name in asked | (quoted & bound) if isinstance(name, str))
+
+
+def uses_key(notebook: Notebook) -> bool:
+    trees = (parse(textwrap.dedent(cell.hidden)) for cell in notebook.cells if cell.judged)
+    return any(_key_calls(tree) for tree in trees if tree)
+
+
+def _key_calls(tree: ast.AST) -> list[ast.Call]:
+    calls = (node for node in ast.walk(tree) if isinstance(node, ast.Call))
+    return [call for call in calls if ast.unparse(call.func).rpartition(".")[2] == "key"]
+
+
+def _is_check(node: ast.AST) -> TypeGuard[ast.FunctionDef]:
+    return isinstance(node, ast.FunctionDef) and any(
+        ast.unparse(decorator).endswith("check") for decorator in node.decorator_list
+    )

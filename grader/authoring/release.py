@@ -23,6 +23,7 @@ from grader.analysis.imports import imports_in
 from grader.authoring.leaks import find_leaks
 from grader.authoring.lint import lint_warnings, refuse_lint_errors
 from grader.authoring.visible_tests import pin_tests, student_test_files
+from grader.checks import stored_key
 from grader.course.locks import lab_lock
 from grader.course.master import cell_place, load_lab
 from grader.course.printing import printing_to_stderr
@@ -58,16 +59,18 @@ def release_lab(course: Course, lab_name: str) -> Path:
             raise UserError(_refusal(lab, "students would see what is meant to be hidden", disclosed))
         with errors.status(f"Running the answer key of {lab.name}"):
             key = engine.grade(Submission.answer_key(lab))
-        _require_full_marks(lab, key)
+        require_full_marks(lab, key)
         with open_gradebook(course) as gradebook:
             sync_lab(gradebook, lab)
         _replace(target, files, lab)
+        if stored := engine.stored_key():
+            write_atomically(course.root / stored_key.FOLDER / lab.name, stored)
     for warning in [*(leak.text for leak in leaks), *lint_warnings(lab), *_raised(lab, key)]:
         errors.print(f"Warning: {warning}", style="yellow")
     return target
 
 
-def _require_full_marks(lab: Lab, key: Result) -> None:
+def require_full_marks(lab: Lab, key: Result) -> None:
     failures = [
         f"{notebook}.ipynb, {cell}: {verdict.outcome}. {verdict.explanation} {verdict.detail}"
         for (notebook, cell), verdict in key.verdicts.items()

@@ -11,18 +11,16 @@ from typing import Any
 import numpy as np
 
 from grader.checks.core import Mistake, current
-from grader.values import Opaque, Table
+from grader.values import Opaque
+from grader.values.calls import StandIn
+from grader.values.simple import is_instance
 
 _KINDS = {str: "text", set: "a set, which has no order", dict: "a dict", complex: "a complex number"}
-_USUAL_TYPES = {"int", "float", "bool", "list", "tuple", "ndarray", "function", "Function", "Table", "Figure"}
-_USUAL_TYPES |= {
-    "Draws",
-    "Topics",
-    "Generator",
-    "rv_continuous_frozen",
-    "rv_discrete_frozen",
-    "TensorVariable",
-}
+_TYPE_NAMES = (
+    "int float bool list tuple ndarray function DataFrame Series DataArray Dataset DataTree InferenceData "
+    "Figure Topics Model Generator rv_continuous_frozen rv_discrete_frozen TensorVariable"
+)
+_USUAL_TYPES = set(_TYPE_NAMES.split())
 
 
 class Malformed(Exception):
@@ -43,10 +41,28 @@ def reading(what: str = "", mistakes: Iterable[Mistake] | None = None) -> Iterat
         current().record(f"{subject(what)} {error}", dict.fromkeys(mistakes or (), False))
 
 
+def is_frame(value: Any) -> bool:
+    return is_instance(value, "pandas", "DataFrame")
+
+
+def has_axes(value: Any) -> bool:
+    """A series, a frame or a DataArray."""
+    return (
+        is_frame(value) or is_instance(value, "pandas", "Series") or is_instance(value, "xarray", "DataArray")
+    )
+
+
+def unlabelled(value: Any) -> Any:
+    return value.to_numpy() if has_axes(value) else value
+
+
 def numbers(value: Any) -> np.ndarray:
     """Floats, with no axis of length one: a column, a row and a list are the same answer."""
-    if isinstance(value, Table):
-        value = numbers(list(value.columns.values())).T
+    value = unlabelled(value)
+    if isinstance(value, np.ndarray) and value.dtype.kind not in "biufc":
+        if value.dtype.kind in "mM":
+            raise wrong_type("", "numbers")
+        return numbers(value.tolist())
     if isinstance(value, list | tuple) and not set(map(type, value)) <= {int, float, bool}:
         parts = [numbers(item) if not isinstance(item, int | float) else item for item in value]
         if len(set(map(np.shape, parts))) > 1:
@@ -74,8 +90,7 @@ def finite(array: np.ndarray) -> np.ndarray:
 
 def labels(value: Any) -> np.ndarray:
     """A flat sequence of text or numbers."""
-    if isinstance(value, Table):
-        value = list(value.columns.values())
+    value = unlabelled(value)
     if not isinstance(value, list | tuple | np.ndarray):
         raise wrong_type(value, "a sequence of labels")
     items = [_unwrapped(item) for item in (_unwrapped(value) if _nested(value) else value)]
@@ -94,27 +109,24 @@ def _unwrapped(value: Any) -> Any:
 
 
 def keyed(value: Any) -> Mapping[Any, Any] | None:
-    """A dict, or a frame of one row or one column, by its labels."""
-    if isinstance(value, Table) and len(value.columns) == 1:
-        return dict(zip(map(_hashable, value.index), *value.columns.values(), strict=True))
-    if isinstance(value, Table):
-        return value.columns
-    return value if isinstance(value, dict) else None
-
-
-def _hashable(label: Any) -> Any:
-    return label if isinstance(label, str | int | float) else repr(label)
+    """A dict, a series or a Dataset by its labels, and a frame by its columns unless it has only one."""
+    if is_frame(value) and value.shape[1] == 1:
+        value = value.iloc[:, 0]
+    if is_frame(value) or is_instance(value, "pandas", "Series"):
+        return dict(value.items())
+    return value if isinstance(value, Mapping) else None
 
 
 def wrong_type(value: Any, wanted: str) -> Malformed:
     if value is None:
         return Malformed(f"has None where there should be {wanted}. Is a `return` missing?")
     name = value.type_name if isinstance(value, Opaque) else type(value).__name__
+    name = "function" if isinstance(value, StandIn) else name
     may_name = name in _USUAL_TYPES or (name.isidentifier() and current().may_quote_answer)
     kind = _KINDS.get(type(value)) or (f"an object of type `{name}`" if may_name else "an object")
     return Malformed(f"has the wrong type: it has {kind} where there should be {wanted}.")
 
 
-def quoting(problem: str, figures: str) -> str:
+def with_figures(problem: str, figures: str, may_quote: bool = False) -> str:
     """The end of a sentence, with `figures` that come from the answer only where that is safe."""
-    return f"{problem}: {figures}." if current().may_quote_answer else f"{problem}."
+    return f"{problem}: {figures}." if may_quote or current().may_quote_answer else f"{problem}."

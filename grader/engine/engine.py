@@ -8,11 +8,14 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from grader.analysis.dependencies import key_names
 from grader.engine.autograded import graded_notebook, wanted_images
 from grader.engine.conditions import Conditions, folder_states, grader_version, package_set
 from grader.engine.job import Job, Options
+from grader.engine.key import Key, Variables
 from grader.engine.pool import WarmPool
 from grader.engine.recording import Player, Recorder, RecordingMismatch
 from grader.engine.workspace import Workspace
@@ -38,11 +41,22 @@ def available_cores() -> int:
 
 
 class Engine:
-    def __init__(self, lab: Lab, conditions: Conditions, jobs: int | None = None, expected: int = 30) -> None:
-        """`expected` is about how many submissions will come, which decides how much warming up pays."""
+    def __init__(
+        self,
+        lab: Lab,
+        conditions: Conditions,
+        jobs: int | None = None,
+        expected: int = 30,
+        key_folder: Path | None = None,
+    ) -> None:
+        """`expected` is about how many submissions will come, which decides how much warming up pays.
+
+        `key_folder` keeps what `expect.key` gave until the next run.
+        """
         self.lab, self.conditions = lab, conditions
         self.jobs = jobs or available_cores()
         self.pool = WarmPool(lab, conditions, expected)
+        self.key = Key(self.pool, self._run_key, self._key_fingerprint, key_folder)
         self.threads = ThreadPoolExecutor(self.jobs)
         self.priming = threading.Lock()
         self.loading = threading.Lock()
@@ -55,6 +69,7 @@ class Engine:
         self.threads.shutdown(wait=False, cancel_futures=True)
         self.pool.close()
         self.threads.shutdown()
+        self.key.close()
 
     @property
     def judge(self) -> "Judge":
@@ -107,7 +122,36 @@ class Engine:
         access = (conditions.limits, conditions.unconfined, folder_states(conditions.readable))
         return digest(self.lab.files, access, package_set(), grader_version())
 
-    def _run(self, job: Job, recorder: Recorder, trusted: WarmProcess | None = None) -> Result:
+    def _key_job(self, seed: int) -> Job:
+        return Job(self.lab, Submission.answer_key(self.lab), Options(seed, figures=False, hidden=False))
+
+    def _key_fingerprint(self) -> str:
+        cells = ((notebook, cell) for notebook, cell in self.lab.graded() if cell.judged)
+        names = [
+            (cell.grade_id, self.judge.parameters(cell), key_names(notebook, cell))
+            for notebook, cell in cells
+        ]
+        return digest(self._key_job(self.conditions.seed).fingerprint(), self.surroundings, names)
+
+    def _run_key(self, seed: int) -> tuple[Variables, bool]:
+        from grader.engine.key_run import KeyRun
+
+        self._prime()
+        variables: Variables = {}
+        job, went_well = self._key_job(seed), True
+        with self._sessions(job, Recorder("")) as (connect, _):
+            for notebook, steps in job.steps.items():
+                with connect(notebook) as ask:
+                    run = KeyRun(self.judge, notebook, steps, ask, seed)
+                    run.run_visible()
+                variables |= run.variables()
+                went_well &= run.went_well()
+        return variables, went_well
+
+    @contextmanager
+    def _sessions(
+        self, job: Job, recorder: Recorder, trusted: WarmProcess | None = None
+    ) -> Iterator[tuple[Connect, list[Session]]]:
         opening, first = self.pool.opening, self.lab.notebooks[0]
         code = [step.source for step in job.steps[first] if step.kind == "code" and step.source.strip()]
         opens = bool(opening) and code[: len(opening)] == opening and not job.own_files
@@ -125,15 +169,19 @@ class Engine:
             workspace.next_notebook()
 
         with closing(Workspace(warm.folder, {**self.pool.files, **job.files()})) as workspace:
-            result = self._judge_notebooks(job, connect)
-        if any(session.lacked_room for session in sessions) and set(result.verdicts.values()) != {PASSED}:
-            raise RunnerError(
-                f"the disk that holds {warm.folder.parent} has too little room for a notebook. "
-                "Free some space, or lower c.Grader.disk_mb."
-            )
+            yield connect, sessions
         times_opening = opens and not warm.plan.opening and not trusted
         if times_opening and (seconds := sessions[0].clean_start(len(opening))):
             self.pool.note_opening(seconds)
+
+    def _run(self, job: Job, recorder: Recorder, trusted: WarmProcess | None = None) -> Result:
+        with self._sessions(job, recorder, trusted) as (connect, sessions):
+            result = self._judge_notebooks(job, connect)
+        if any(session.lacked_room for session in sessions) and set(result.verdicts.values()) != {PASSED}:
+            raise RunnerError(
+                f"the disk that holds {sessions[0].warm.folder.parent} has too little room for a notebook. "
+                "Free some space, or lower c.Grader.disk_mb."
+            )
         result.recording = recorder.to_bytes()
         return result
 
@@ -146,8 +194,8 @@ class Engine:
         )
         for notebook, fixed in job.repaired.items():
             steps = job.steps[notebook]
-            with connect(notebook) as ask:
-                run = NotebookRun(judge, notebook, steps, ask, options.seed or 0, options.repeats)
+            with connect(notebook) as ask, self.key.connect(options.seed or 0) as key:
+                run = NotebookRun(judge, notebook, steps, ask, options.seed or 0, options.repeats, key)
                 run.run_visible()
                 images = run.read_files(wanted_images(steps, run.outputs, self.lab.files))
                 if options.hidden:
@@ -163,6 +211,17 @@ class Engine:
             result.notebooks[notebook.name] = graded_notebook(notebook, steps, run.outputs, images)
         return result
 
+    def stored_key(self) -> bytes:
+        """What the checks have asked of the key so far, for where it cannot be run. Empty if nothing."""
+        from grader.checks.stored_key import to_bytes
+
+        cells = {(notebook.name, cell.grade_id): cell for notebook, cell in self.lab.graded()}
+        stored = {
+            place: ([check.__name__ for check in self.judge.checks[cells[place]]], values)
+            for place, values in self.key.requested.items()
+        }
+        return to_bytes(stored) if stored else b""
+
     def _prime(self) -> None:
         """Run the key once with the right to write the cache, so that submissions find its code compiled.
 
@@ -170,6 +229,5 @@ class Engine:
         """
         with self.priming:
             if self.pool.needs_priming():
-                options = Options(self.conditions.seed, figures=False, hidden=False)
                 with self.pool.priming() as warm:
-                    self._run(Job(self.lab, Submission.answer_key(self.lab), options), Recorder(""), warm)
+                    self._run(self._key_job(self.conditions.seed), Recorder(""), warm)

@@ -13,10 +13,12 @@ from grader import checks as library
 from grader.analysis.dependencies import flow
 from grader.analysis.imports import imports_in
 from grader.analysis.names import names_in
-from grader.checks.core import Check, CheckSettings, collecting, note_assert
+from grader.checks.core import Check, CheckSettings, note_assert, parameters_of
+from grader.checks.running import collecting
 from grader.engine.watchdog import Interruption
 from grader.model.lab import Cell, Lab, Notebook
 from grader.model.limits import Limits
+from grader.values.messages import Ask
 
 
 class Judge:
@@ -36,8 +38,14 @@ class Judge:
                         self.broken[cell] = traceback.format_exc(limit=-2)
         self.budget = false_failure_rate / max(1, sum(map(len, self.checks.values())))
 
-    def settings(self, seed: int, counts_asserts: bool = False) -> CheckSettings:
-        return CheckSettings(seed, self.budget, self.lab.folder, counts_asserts)
+    def settings(self, seed: int, counts_asserts: bool = False, key: Ask | None = None) -> CheckSettings:
+        return CheckSettings(seed, self.budget, self.lab.folder, counts_asserts, key)
+
+    def parameters(self, cell: Cell) -> list[str]:
+        """The notebook's variables that the cell's checks take."""
+        return list(
+            dict.fromkeys(name for check in self.checks.get(cell, []) for name in parameters_of(check))
+        )
 
 
 class _Loader:
@@ -116,12 +124,21 @@ class _Instrumenter(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         self.generic_visit(node)
         if isinstance(node, ast.Try) and node.handlers:
-            let_pass = ast.ExceptHandler(ast.Name("__interruption__", ast.Load()), None, [ast.Raise()])
+            let_pass = ast.ExceptHandler(_ours("__interruption__", "()"), None, [ast.Raise()])
             node.handlers.insert(0, ast.copy_location(let_pass, node))
         if isinstance(node, ast.stmt) and _asserts(node):
-            note = ast.Expr(ast.Call(ast.Name("__asserted__", ast.Load()), [], []))
+            note = ast.Expr(ast.Call(_ours("__asserted__", "bool"), [], []))
             return [ast.copy_location(note, node), node]
         return node
+
+
+def _ours(name: str, otherwise: str) -> ast.expr:
+    """A function that is passed to a student's process leaves the judge's names behind."""
+    expression = ast.parse(f"globals().get({name!r}, {otherwise})", mode="eval").body
+    for node in ast.walk(expression):
+        for place in node._attributes:
+            delattr(node, place)  # so that it takes the line of the statement that it serves
+    return expression
 
 
 def _asserts(statement: ast.stmt) -> bool:

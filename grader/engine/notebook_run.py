@@ -3,6 +3,7 @@
 import copy
 import math
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import PureWindowsPath
 from typing import Any
@@ -20,7 +21,7 @@ from grader.analysis.hidden import (
 )
 from grader.analysis.imports import imports_in
 from grader.analysis.names import names_in
-from grader.checks.core import parameters_of, run_check
+from grader.checks.running import run_check
 from grader.engine.causes import cause, stop_reason
 from grader.engine.disclosure import disclosed
 from grader.engine.judge import Judge
@@ -28,9 +29,9 @@ from grader.engine.watchdog import CheckTimeout, Watchdog
 from grader.model.lab import Cell, Notebook, Role
 from grader.model.limits import Stop
 from grader.model.notes import Note
+from grader.model.results import CellKey
 from grader.model.verdicts import PASSED, AnswerFailed, Outcome, Verdict, worst
 from grader.submissions.placement import Step
-from grader.values import Function
 from grader.values.messages import (
     Ask,
     Author,
@@ -42,6 +43,7 @@ from grader.values.messages import (
     RunCell,
     Snapshot,
 )
+from grader.values.rebuild import holds_function
 
 # For a cell's hidden checks, without the student's code that they call. A longer cell limit replaces it.
 CHECK_SECONDS = 60
@@ -59,6 +61,10 @@ class Visit:
     variables: dict[str, Reply] = field(default_factory=dict)  # that its judged checks take
 
     @property
+    def has_functions(self) -> bool:
+        return any(holds_function(reply.value) for reply in self.variables.values())
+
+    @property
     def where(self) -> str:
         cell = self.step.cell
         return f"Cell {cell.grade_id}" if cell and cell.grade_id else f"Code cell {self.index + 1}"
@@ -73,8 +79,9 @@ class NotebookRun:
         ask: Ask,
         seed: int,
         repeat_seeds: tuple[int, ...] = (),
+        key: Callable[[CellKey], Ask] | None = None,
     ) -> None:
-        self.judge, self.notebook, self.ask = judge, notebook, ask
+        self.judge, self.notebook, self.ask, self.key = judge, notebook, ask, key
         self.seeds = (seed, *repeat_seeds)
         self.visits = [Visit(step, index) for index, step in enumerate(s for s in steps if s.kind == "code")]
         self.requests = 0  # visible ones so far
@@ -129,12 +136,13 @@ class NotebookRun:
             self._keep_outputs(visit, visit.reply)
             self._explain(visit, visit.where, visit.reply)
         if cell and cell.judged:
-            for check in self.judge.checks.get(cell, []):
-                for name in parameters_of(check):
-                    visit.variables[name] = visit.variables.get(name) or self.ask_visibly(ReadVariable(name))
+            visit.variables = {each.name: self.ask_visibly(each) for each in self._reads(cell)}
             visit.position = self.requests
-            if any(isinstance(reply.value, Function) for reply in visit.variables.values()):
+            if visit.has_functions:
                 self.ask(Snapshot())
+
+    def _reads(self, cell: Cell) -> list[ReadVariable]:
+        return list(map(ReadVariable, self.judge.parameters(cell)))
 
     def decide(self, visit: Visit, is_first_run: bool = False) -> None:
         if not (cell := visit.step.cell) or not (cell.is_automatic or cell.has_hidden_code):
@@ -309,7 +317,7 @@ class NotebookRun:
             return [Verdict(Outcome.GRADER_ERROR, detail=detail) for _ in self.seeds]
         if self.keeps_effects:  # the checks see what earlier hidden tests did
             visit.variables = {}
-        if self.keeps_effects or any(isinstance(reply.value, Function) for reply in visit.variables.values()):
+        if self.keeps_effects or visit.has_functions:
             self.ask(Rewind(visit.position, self.keeps_effects))
         return [self._run_checks(visit, cell, seed) for seed in self.seeds]
 
@@ -334,8 +342,13 @@ class NotebookRun:
                 return replace(reply, error=replace(shown.error, traceback=reply.error.traceback))
             return reply
 
+        def ask_key(request: Request) -> Reply:
+            assert self.key
+            with watchdog.paused():
+                return self.key((self.notebook.name, cell.grade_id))(request)
+
         verdicts: list[Verdict] = []
-        settings = self.judge.settings(seed, counts_asserts=True)
+        settings = self.judge.settings(seed, counts_asserts=True, key=ask_key if self.key else None)
         try:
             with watchdog:
                 for check in self.judge.checks[cell]:

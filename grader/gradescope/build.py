@@ -9,15 +9,20 @@ from pathlib import Path
 from otter import generate
 
 from grader import PACKAGE_FOLDER
+from grader.analysis.dependencies import uses_key
 from grader.authoring.lint import refuse_lint_errors
+from grader.authoring.release import require_full_marks
 from grader.course.settings import Course
 from grader.course.starter import package_modules, shipped_folder
 from grader.engine.conditions import Conditions
+from grader.engine.engine import Engine
 from grader.engine.judge import Judge
-from grader.gradescope.bundle import BUNDLE_FILE, FILES_FOLDER, Bundle
+from grader.gradescope.bundle import BUNDLE_FILE, FILES_FOLDER, KEY_FILE, Bundle
 from grader.model.lab import Lab
+from grader.submissions.submission import Submission
 from grader.util.errors import UserError
 from grader.util.files import write_atomically
+from grader.util.terminal import errors
 
 _TEST_FILE = '''\
 """Reports the verdict that {name} got when the notebook reached it. The check itself is in lab.json."""
@@ -50,16 +55,27 @@ def build_zip(course: Course, lab: Lab, path: Path, notebook: str = "", show_hid
         lab, graded, conditions.limits, conditions.seed, conditions.false_failure_rate, show_hidden
     )
     _refuse_ungradable(bundle)
+    stored_key = _stored_key(lab, conditions) if uses_key(bundle.notebook) else b""
     with tempfile.TemporaryDirectory() as scratch:
         built = _generate(bundle, _requirements(course), Path(scratch))
         with zipfile.ZipFile(built, "a", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(BUNDLE_FILE, bundle.to_json())
+            archive.writestr(KEY_FILE, stored_key)
             for name in lab.files:
                 archive.write(lab.folder / name, f"{FILES_FOLDER}/{name}")
             for module in package_modules():
                 archive.write(module, module.relative_to(PACKAGE_FOLDER.parent).as_posix())
         write_atomically(path, built.read_bytes())
     return bundle
+
+
+def _stored_key(lab: Lab, conditions: Conditions) -> bytes:
+    with (
+        errors.status(f"Running the answer key of {lab.name}"),
+        Engine(lab, conditions, expected=1) as engine,
+    ):
+        require_full_marks(lab, engine.grade(Submission.answer_key(lab)))
+        return engine.stored_key()
 
 
 def _choose(lab: Lab, notebook: str) -> str:

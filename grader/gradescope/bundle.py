@@ -12,6 +12,7 @@ from grader.util.errors import UserError
 
 FORMAT = 1
 BUNDLE_FILE = "lab.json"
+KEY_FILE = "key.bin"  # only what the checks ask `expect.key` for
 FILES_FOLDER = "lab-files"
 
 

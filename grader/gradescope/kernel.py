@@ -16,9 +16,10 @@ from IPython.core.interactiveshell import InteractiveShell
 from otter.execute import Checker
 from otter.nbmeta_config import NBMetadataConfig
 
+from grader.checks import stored_key
 from grader.engine.judge import Judge
 from grader.engine.notebook_run import NotebookRun
-from grader.gradescope.bundle import Bundle
+from grader.gradescope.bundle import KEY_FILE, Bundle
 from grader.model.lab import Cell
 from grader.model.limits import Stop
 from grader.model.verdicts import PASSED, Verdict
@@ -48,7 +49,12 @@ def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
     steps = [Step("code", text, None if at is None else bundle.notebook.cells[at]) for text, at in sources]
     notebook = _Notebook(bundle.limits.cell_seconds)
     judge = Judge(bundle.lab, bundle.limits, bundle.false_failure_rate)
-    run = NotebookRun(judge, bundle.notebook, steps, notebook.ask, bundle.seed)
+    stored = stored_key.from_bytes(content) if (content := Path(unpacked, KEY_FILE).read_bytes()) else {}
+    keys = {cell: stored_key.serving([values]) for cell, (_, values) in stored.items()}
+    absent = stored_key.serving([])
+    run = NotebookRun(
+        judge, bundle.notebook, steps, notebook.ask, bundle.seed, key=lambda at: keys.get(at, absent)
+    )
     seeding.install()
     seeding.seed(bundle.seed)
     stderr.install()

@@ -105,7 +105,8 @@ class _Batch:
 
             cluster = stack.enter_context(Cluster(scheduler, self.lab, self.conditions, len(stale)))
             return cluster.map(map(self.prepare, stale))
-        engine = stack.enter_context(Engine(self.lab, self.conditions, jobs, len(stale)))
+        key_folder = None if self.is_dry_run else self.course.state / "key-replies" / self.lab.name
+        engine = stack.enter_context(Engine(self.lab, self.conditions, jobs, len(stale), key_folder))
         if self.force or any(reasons != [Reason.MASTER] for reasons in self.summary.reasons.values()):
             engine.warm_up()
 

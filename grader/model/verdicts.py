@@ -65,3 +65,7 @@ class AnswerFailed(Exception):
     def __init__(self, message: str, detail: str = "") -> None:
         super().__init__(message)
         self.detail = detail
+
+
+class BadCheck(Exception):
+    """The check cannot judge fairly as it is written. The text tells its author what to change."""

@@ -36,6 +36,7 @@ from grader.values.messages import (
     from_plain,
     to_plain,
 )
+from grader.values.simple import Passed
 
 _OPEN_FILES = 1024
 _FILE_BYTES = 10 * MB  # in all, of images that the notebook saved and its Markdown shows
@@ -124,6 +125,8 @@ class _Agent:
         return replace(reply, has_side_effects=before.has_changed() or not self.snapshots.is_alone())
 
     def _call(self, request: Request) -> Reply:
+        if isinstance(request, CallFunction) and isinstance(request.function, Passed):
+            seeding.seed(request.seed)  # the key's reply must not depend on which calls came before
         reply = self.shell.context.run(self.server.answer, request)
         _discard_what_the_call_showed(self.shell)
         return reply

@@ -6,10 +6,13 @@ R-hat and the effective sample size are the rank-normalised ones that ArviZ repo
 from dataclasses import dataclass
 from functools import cached_property
 from math import inf
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft, special
+
+from grader.statistics.references import resampled_from
 
 _HARMONICS = np.pi * np.arange(1, 4)[:, None]
 # More draws buy no tighter test, so that a fine grid or a reference's rounding is not held against a fit.
@@ -85,7 +88,18 @@ class Marginal:
     values: np.ndarray
     low: float = -inf
     high: float = inf
-    weight: float = inf  # how many draws the values rest on
+    weight: Any = inf  # how many effective draws the values rest on, for each of the three `errors`
+
+    @classmethod
+    def of_chains(cls, draws: np.ndarray) -> "Marginal":
+        """From (chain, draw), whose own Monte Carlo error then enters each comparison."""
+        values = np.sort(draws, axis=None)
+        size = np.fmin(
+            effective_size(split(cls(values)._scores(draws.ravel()).reshape(-1, *draws.shape))), draws.size
+        )
+        # The order of a resample hides how its source was correlated, so assume that it was.
+        is_shuffled = size.min() > draws.size / 2
+        return cls(values, weight=np.minimum(size, resampled_from(values) / 4) if is_shuffled else size)
 
     def allows(self, draws: np.ndarray) -> bool:
         slack = 1e-6 * (self.values[-1] - self.values[0])
@@ -101,7 +115,7 @@ class Marginal:
         size = effective_size(split(got.reshape(-1, *draws.shape)))
         size = np.fmin(size, min(draws.size, _MOST_EFFECTIVE_DRAWS))
         variance = np.maximum(spread, got.var(axis=1)) * (1 / size + 1 / self.weight)
-        return (got.mean(axis=1) - expected) / np.sqrt(variance + 1e-18), size
+        return (got.mean(axis=1) - expected) / np.sqrt(variance + 1e-18), np.minimum(size, self.weight)
 
     @cached_property
     def _moments(self) -> tuple[np.ndarray, np.ndarray]:

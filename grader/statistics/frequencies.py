@@ -3,10 +3,11 @@
 The events are each cell of a partition and each run of cells from the first. An event of probability
 p that takes a share q of n draws has P(n KL(q, p) > t) <= 2 exp(-t), by Chernoff's bound, and a union
 bound covers all the events. Against a simulated reference, p is the event's share of both samples
-together: the draws are then a random subset of the two, for which Hoeffding showed the same bound.
+together: each is then a random subset of the two, for which Hoeffding showed the same bound. The sum of
+their two exponents serves too, at the price of conditioning two binomials on their total of N p, which
+has a probability of at least 1 / sqrt(8 N p (1 - p)).
 """
 
-from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -25,19 +26,15 @@ def follows(draws: np.ndarray, reference: Reference, rate: float) -> bool:
     return not _rejects(seen, len(draws), _events(reference.shares(reference.cells)), reference.weight, rate)
 
 
-def size_needed(reference: Reference, rivals: Iterable[Reference], rate: float) -> int:
-    """Enough draws to expose each rival. One that no size exposes is left to the check's other inputs."""
-    sizes = [
-        (_remembered if isinstance(reference, Exact) and isinstance(rival, Exact) else _size_against)(
-            reference, rival, rate
-        )
-        for rival in rivals
-        if type(rival.cells) is type(reference.cells)
-    ]
-    return max(sizes, default=SIZES[0])
+def size_to_expose(reference: Reference, rival: Reference, rate: float) -> int | None:
+    """How many of `rival`'s draws are sure to fail. None if no size will do."""
+    if type(rival.cells) is not type(reference.cells):
+        return SIZES[0]
+    is_exact = isinstance(reference, Exact) and isinstance(rival, Exact)
+    return (_remembered if is_exact else _size_against)(reference, rival, rate)
 
 
-def _size_against(reference: Reference, rival: Reference, rate: float) -> int:
+def _size_against(reference: Reference, rival: Reference, rate: float) -> int | None:
     right, wrong = (
         _events(reference.shares(reference.cells)),
         _events(rival.shares(reference.cells)).clip(0, 1),
@@ -46,7 +43,7 @@ def _size_against(reference: Reference, rival: Reference, rate: float) -> int:
         stray = _LUCK * np.sqrt(wrong * (1 - wrong) / size)
         if _rejects(wrong + np.clip(right - wrong, -stray, stray), size, right, reference.weight, rate):
             return size
-    return SIZES[0]
+    return None
 
 
 _remembered = lru_cache(maxsize=1024)(_size_against)
@@ -58,6 +55,14 @@ def _events(cells: np.ndarray) -> np.ndarray:
 
 def _rejects(seen: np.ndarray, size: int, expected: np.ndarray, weight: float, rate: float) -> bool:
     pooled = expected + (seen - expected) * size / (size + weight)
-    q, p = seen.clip(1e-15, 1 - 1e-15), pooled.clip(1e-15, 1 - 1e-15)
-    divergence = q * np.log(q / p) + (1 - q) * np.log((1 - q) / (1 - p))
-    return bool(size * divergence.max() > np.log(2 * len(seen) / rate))
+    evidence = size * _divergence(seen, pooled)
+    if np.isfinite(weight):
+        other = weight * _divergence(expected, pooled)
+        price = np.log(np.maximum(8 * (size + weight) * pooled * (1 - pooled), 1)) / 2
+        evidence = np.max([evidence, other, evidence + other - price], axis=0)
+    return bool(evidence.max() > np.log(2 * len(seen) / rate))
+
+
+def _divergence(q: np.ndarray, p: np.ndarray) -> np.ndarray:
+    q, p = q.clip(1e-15, 1 - 1e-15), p.clip(1e-15, 1 - 1e-15)
+    return q * np.log(q / p) + (1 - q) * np.log((1 - q) / (1 - p))

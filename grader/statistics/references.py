@@ -11,7 +11,7 @@ import numpy as np
 Simulation = Callable[[int, np.random.Generator], Any]
 
 SIMULATED_DRAWS = 50_000
-_PILOT_DRAWS = 2_000
+PILOT_DRAWS = 2_000
 _TAILS = np.array([0, 0.002, 0.01, 0.025])
 _LEVELS = np.concatenate([_TAILS, np.linspace(0.05, 0.95, 19), 1 - _TAILS])
 
@@ -47,7 +47,8 @@ class Reference:
     """A distribution, with the partition on which draws are compared with it."""
 
     cells: Any  # Intervals or Labels
-    weight = inf  # how many draws its probabilities rest on
+    draws: np.ndarray  # some from it, unless it is of labels
+    weight: float = inf  # how many draws its probabilities rest on
 
     def shares(self, cells: Any) -> np.ndarray:
         """The probability of each cell."""
@@ -64,11 +65,12 @@ class Exact(Reference):
         self.distribution = distribution
         rng = np.random.default_rng(0)  # it only places the cells, and any cells give a valid test
         if hasattr(distribution, "rvs"):
-            pilot = distribution.rvs(size=_PILOT_DRAWS, random_state=rng)
+            pilot = distribution.rvs(size=PILOT_DRAWS, random_state=rng)
         else:
-            pilot = distribution.sample(_PILOT_DRAWS, rng=rng)
+            pilot = distribution.sample(PILOT_DRAWS, rng=rng)
         if np.ndim(pilot) != 1:
-            raise TypeError("the distribution must be of one number: check each coordinate, or a sum of them")
+            raise TypeError("state a vector's distribution as a multivariate one, or as a simulation")
+        self.draws = pilot
         self.cells = Intervals.around(np.asarray(pilot, float))
         self.discrete = hasattr(distribution, "pmf") and distribution.pmf(pilot[0]) > 0
         self.low, self.high = distribution.support()
@@ -108,17 +110,37 @@ class Categorical(Reference):
 
 
 class Simulated(Reference):
-    weight = SIMULATED_DRAWS
+    """Independent draws, in random order. The first few place the cells, and the rest fill them."""
 
-    def __init__(self, simulation: Simulation, rng: np.random.Generator) -> None:
-        pilot, self.draws = np.split(
-            simulate(simulation, _PILOT_DRAWS + SIMULATED_DRAWS, rng), [_PILOT_DRAWS]
-        )
+    def __init__(self, draws: np.ndarray) -> None:
+        pilot, self.draws = np.split(draws, [pilot_size(len(draws))])
         numeric = pilot.dtype.kind == "f"
         self.cells = Intervals.around(pilot) if numeric else Labels(tuple(dict.fromkeys(pilot.tolist())))
+        self.weight = len(self.draws)
 
     def shares(self, cells: Any) -> np.ndarray:
         return cells.counts(self.draws) / len(self.draws)
+
+
+def pilot_size(draws: int) -> int:
+    return min(PILOT_DRAWS, draws // 10)
+
+
+def resampled_from(draws: np.ndarray) -> float:
+    """How many values `draws` were picked from, if they repeat as only a resample does. Else infinity.
+
+    A grid has even steps, and any other discrete distribution has little weight in its outermost values.
+    """
+    values, counts = np.unique(draws, return_counts=True)
+    if not 100 <= len(values) <= 0.9 * len(draws):
+        return inf
+    steps = np.diff(values)
+    steps = steps[steps > 1e-9 * (values[-1] - values[0])]
+    is_grid = np.allclose(steps / steps.min(), (steps / steps.min()).round(), rtol=0, atol=1e-3)
+    outer = len(values) // 40
+    is_flat = counts[:outer].sum() + counts[-outer:].sum() >= 0.02 * len(draws)
+    repeats = (counts * (counts - 1.0)).sum() / len(draws) ** 2
+    return 1 / repeats if is_flat and not is_grid else inf
 
 
 def simulate(simulation: Simulation, size: int, rng: np.random.Generator) -> np.ndarray:
@@ -133,17 +155,4 @@ def is_scipy(stated: Any) -> bool:
 
 
 # A distribution that is built outside its check is prepared once for the whole class.
-_exact = lru_cache(maxsize=256)(Exact)
-
-
-def reference(stated: Any, rng: np.random.Generator) -> Reference:
-    if is_scipy(stated):
-        return _exact(stated)
-    if isinstance(stated, Mapping):
-        return Categorical(stated)
-    if callable(stated):
-        return Simulated(stated, rng)
-    raise TypeError(
-        "state a distribution as a SciPy distribution of one number, a dict of probabilities by label,"
-        " or a function of (size, rng)"
-    )
+exact = lru_cache(maxsize=256)(Exact)

@@ -12,18 +12,22 @@ from typing import Any
 
 import numpy as np
 
-from grader.values.draws import Draws
+from grader.values.arrays import Fit, LabelledArray, LabelledArrays
+from grader.values.distributions import Distribution
 from grader.values.figures import Figure
-from grader.values.simple import Function, Opaque, Table, require
+from grader.values.models import Model
+from grader.values.simple import Function, Opaque, Passed, Pickled, require
+from grader.values.tables import Column, Table
 from grader.values.topics import Topics
 
 MAX_BYTES = 256 << 20
 MAX_JSON_BYTES = 64 << 20
 MAX_DEPTH = 40
-RECORDS = (Opaque, Function, Table, Draws, Topics, Figure)
+LIBRARY_RECORDS = (Table, Column, LabelledArray, LabelledArrays, Fit, Distribution, Topics, Figure, Model)
+RECORDS = (Opaque, Function, Passed, Pickled, *LIBRARY_RECORDS)
 _RECORD_BY_NAME = {record.__name__: record for record in RECORDS}
-_DTYPES = {np.dtype(code).str: np.dtype(code) for code in "?bBhHiIqQefdFD"}
-_SCALARS = {type(None), bool, int, float, str}
+_DTYPES = {np.dtype(code).str: np.dtype(code) for code in [*"?bBhHiIqQefdFD", "M8[us]", "m8[us]"]}
+SCALARS = {type(None), bool, int, float, str}
 _LENGTH = struct.Struct("<I")
 
 
@@ -42,7 +46,7 @@ def _tag(value: Any, buffers: list[bytes]) -> Any:
     if value is None or isinstance(value, int | float | str):
         return value
     if isinstance(value, list):
-        return value if _SCALARS.issuperset(map(type, value)) else [_tag(item, buffers) for item in value]
+        return value if SCALARS.issuperset(map(type, value)) else [_tag(item, buffers) for item in value]
     if isinstance(value, tuple):
         return {"tuple": _tag(list(value), buffers)}
     if isinstance(value, set):  # its own order differs between runs, and a regrade compares these bytes
@@ -83,7 +87,7 @@ class _Reader:
         if isinstance(node, list):
             return (
                 node
-                if _SCALARS.issuperset(map(type, node))
+                if SCALARS.issuperset(map(type, node))
                 else [self.untag(item, depth + 1) for item in node]
             )
         ((tag, body),) = node.items()

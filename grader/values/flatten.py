@@ -8,25 +8,21 @@ from typing import Any
 
 import numpy as np
 
-from grader.values.codec import MAX_BYTES, MAX_DEPTH, RECORDS
-from grader.values.draws import Draws
-from grader.values.figures import Figure
-from grader.values.simple import Function, Opaque, Table
-from grader.values.topics import Topics
+from grader.values.codec import LIBRARY_RECORDS, MAX_BYTES, MAX_DEPTH, RECORDS
+from grader.values.simple import Opaque
 
 MAX_ITEMS = 2_000_000
 _MAX_BITS = 10_000
-_LIBRARY_RECORDS = (Table, Draws, Topics, Figure)
 
 
 class TooLarge(Exception):
     """A value beyond the limits on items, bytes or nesting."""
 
 
-def flatten(value: Any, keep: Callable[[Any], Function] | None = None) -> Any:
+def flatten(value: Any, keep: Callable[[Any], Any] | None = None) -> Any:
     """Copy `value` into built-in types, so that no method of the student's takes part in a check.
 
-    `keep` gives a callable its handle; without it a callable becomes `Opaque`.
+    `keep` gives the record for an object with no plain form, or None to leave it `Opaque`.
     """
     return _Flattener(keep).plain(value, 0)
 
@@ -38,7 +34,7 @@ def _are_plain_numbers(items: list[Any]) -> bool:
 
 
 class _Flattener:
-    def __init__(self, keep: Callable[[Any], Function] | None) -> None:
+    def __init__(self, keep: Callable[[Any], Any] | None) -> None:
         self.keep = keep
         self.items_left = MAX_ITEMS
         self.bytes_left = MAX_BYTES // 2
@@ -73,7 +69,7 @@ class _Flattener:
         return [self.plain(item, depth + 1) for item in value]
 
     def other(self, value: Any, depth: int) -> Any:
-        value = next((record for kind in _LIBRARY_RECORDS if (record := kind.of(value)) is not None), value)
+        value = next((record for kind in LIBRARY_RECORDS if (record := kind.of(value)) is not None), value)
         if isinstance(value, RECORDS):
             return type(value)(*(self.plain(getattr(value, each.name), depth + 1) for each in fields(value)))
         if isinstance(value, Mapping):
@@ -82,11 +78,9 @@ class _Flattener:
             return {self.key(key, depth) for key in value}
         if hasattr(type(value), "__array__") and not isinstance(value, np.generic):
             return self.array(np.asarray(value), depth)
-        if isinstance(value, Iterable):
+        if isinstance(value, Iterable) and not callable(value):
             return self.items(value, depth)
-        if callable(value) and self.keep:
-            return self.keep(value)
-        return Opaque(type(value).__name__[:100])
+        return (self.keep and self.keep(value)) or Opaque(type(value).__name__[:100])
 
     def key(self, value: Any, depth: int) -> Any:
         key = self.plain(value, depth + 1)
@@ -98,6 +92,8 @@ class _Flattener:
 
     def array(self, array: np.ndarray, depth: int) -> Any:
         self.charge(array.nbytes)
+        if array.dtype.kind in "mM":
+            return array.astype(f"{array.dtype.kind}8[us]")
         if array.dtype.kind not in "biufc":
             return self.plain(array.tolist(), depth + 1)
         widest = {"f": np.float64, "c": np.complex128}.get(array.dtype.kind)

@@ -58,15 +58,17 @@ class ReadFiles:
 @dataclass(frozen=True)
 class ReadVariable:
     name: str
+    portable: bool = False  # its functions come pickled, to be called in other processes
 
 
 @dataclass(frozen=True)
 class CallFunction:
-    handle: int
+    function: Any  # a `Function`, or one of those `Passed`
     positional: int  # how many of the arguments are
     arguments: dict[Any, Any]  # by position or keyword
     generators: dict[Any, int]  # the seed of each argument that is a NumPy Generator
     seed: int  # for the global streams
+    passed: Any = None  # the pickled list of all that has no plain form
 
 
 @dataclass(frozen=True)
@@ -121,10 +123,9 @@ class Reply:
     error: Raised | None = None
     outputs: list[Any] = field(default_factory=list)
     stopped: Stop | None = None  # only the grader's side sets this
-    signs: list[Any] = field(
-        default_factory=list
-    )  # that a test's outcome may not be earned: `Sign`, then a name
+    signs: list[Any] = field(default_factory=list)  # each is a `Sign`, and may go on with a name
     has_side_effects: bool = False  # the cell changed something that a later one may notice
+    captured: dict[str, Any] = field(default_factory=dict)  # what a passed function changed: see `Captured`
 
     @property
     def failed(self) -> bool:

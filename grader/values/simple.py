@@ -2,7 +2,6 @@
 
 import sys
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -39,26 +38,20 @@ class Function:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
-    """A data frame: equally long columns by name, and the row labels."""
+class Pickled:
+    """A callable of the answer key. The judge only passes these bytes on."""
 
-    columns: dict[str, Any]
-    index: list[Any]
+    content: np.ndarray
 
     def __post_init__(self) -> None:
-        require(isinstance(self.columns, dict) and isinstance(self.index, list))
-        for name, column in self.columns.items():
-            require(isinstance(name, str) and isinstance(column, list | np.ndarray))
-            require(len(column) == len(self.index))
+        require(isinstance(self.content, np.ndarray))
 
-    def __getitem__(self, name: str) -> Any:
-        return self.columns[name]
 
-    def __len__(self) -> int:
-        return len(self.index)
+@dataclass(frozen=True)
+class Passed:
+    """The place of a check's own function or object among those that go with a call."""
 
-    @classmethod
-    def of(cls, value: Any) -> "Table | None":
-        if not is_instance(value, "pandas", "DataFrame"):
-            return None
-        return cls({str(name): column.to_numpy() for name, column in value.items()}, list(value.index))
+    position: int
+
+    def __post_init__(self) -> None:
+        require(isinstance(self.position, int))

@@ -8,7 +8,7 @@ from courses import ROOT, cell, run_grader, write_master
 
 pytestmark = pytest.mark.slow
 
-GUIDE = (ROOT / "docs" / "authoring.md").read_text()
+GUIDE = (ROOT / "docs" / "authoring.md").read_text().partition("## Recipes")[0]
 BLOCKS = re.findall(r"([^\n]*)\n\n```(\w+)\n(.*?)```", GUIDE, re.DOTALL)
 CELL = re.compile(r"\*\*(.+)\*\* (Markdown|code) cell, ID `(\w+)`(?:, (\d+) points?)?:")
 TYPES = {

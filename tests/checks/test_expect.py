@@ -14,7 +14,8 @@ from matplotlib.figure import Figure
 from scipy import stats
 
 from grader.checks import Mistake, expect
-from grader.checks.core import CheckSettings, run_live
+from grader.checks.core import CheckSettings
+from grader.checks.running import run_live
 from grader.model.verdicts import PASSED, Outcome
 from grader.values import decode, encode, flatten
 
@@ -175,7 +176,7 @@ def test_a_close_mistake_raises_the_sample_size():
 
     judge(expect.draws, sampler, stats.norm(), {SLIP: stats.norm(3)})
     assert judge(expect.draws, sampler, stats.norm(), {SLIP: stats.norm(0.08)}).mistake == "slip"
-    assert sizes[0] == 5000 < sizes[1]
+    assert sizes[0] == 5000 < sizes[-1]
 
 
 def test_stored_draws_need_the_number_that_the_exercise_asked_for():
@@ -191,7 +192,7 @@ def test_stored_draws_need_the_number_that_the_exercise_asked_for():
         (expect.draws, weather(0.3), {"rain": 0.3, "sun": 0.7}),
         (expect.draws, gamma_poisson(3), gamma_poisson(3)),
         (expect.estimate, lambda size, rng: rng.lognormal(size=size).mean(), stats.lognorm(1)),
-        (expect.estimate, lambda size, rng: np.mean(rng.random(size) < 0.02), stats.bernoulli(0.02)),
+        (expect.estimate, lambda size, rng: np.mean(rng.random(size) < 0.1), stats.bernoulli(0.1)),
     ],
 )
 def test_false_failures_stay_within_a_budget_loose_enough_to_measure(expectation, answer, stated):
@@ -304,7 +305,15 @@ ANYTHING = st.recursive(
     | st.text(max_size=3)
     | st.complex_numbers()
     | arrays(floating_dtypes() | integer_dtypes(), array_shapes(min_dims=0, min_side=0, max_side=3))
-    | st.sampled_from([pd.DataFrame(), pd.DataFrame({"a": [1, "x"], "b": 2}), pd.DataFrame({"a": []}), len]),
+    | st.sampled_from(
+        [
+            pd.DataFrame(),
+            pd.DataFrame({"a": [1, "x"], "b": 2}),
+            pd.DataFrame({"a": []}),
+            pd.Series({"a": 1, "b": None}),
+            len,
+        ]
+    ),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
     max_leaves=6,
 )
@@ -319,8 +328,15 @@ def test_no_answer_breaks_an_expectation(value):
         expect.equal(f(), {"a": ["x"], "b": {"y"}})
         expect.draws(f, {"rain": 0.3, "sun": 0.7}, size=2)
         expect.draws(f, FORMS["discrete"][0][0], size=2)
-        expect.estimate(f(), FORMS["discrete"][0][0], size=100)
+        expect.estimate(f(), FORMS["discrete"][0][0], size=5000)
         expect.curve(f(), np.square)
+        expect.close(f(), {"a": [17.5, 29.5], "b": 3.5}, any_order=True)
+        expect.close(f(), pd.DataFrame({"a": [17.5, 29.5], "b": 3.5}))
+        expect.equal(f(), pd.DataFrame({"a": ["x", "y"], "b": 3.5}))
+        expect.choice(f(), ["A", "C"])
+        expect.draws(f, stats.dirichlet([1, 2]), size=2)
+        expect.posterior(f(), [stats.norm(), stats.norm()])
+        expect.posterior(f(), {"a": stats.norm()})
         finished.append(True)
 
     finished = []

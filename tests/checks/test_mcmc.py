@@ -13,11 +13,10 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import signal, special, stats
 
 from grader.checks import Mistake, expect
-from grader.checks.core import run_live
+from grader.checks.running import run_live
 from grader.model.verdicts import PASSED, Outcome
 from grader.references import HierarchicalNormal, complete_pooling, no_pooling
 from grader.statistics import chains
-from grader.values import Draws, decode, encode, flatten
 
 Y, SIGMA = [28, 8, -3, 7, -1, 1, 18, 12], [15, 10, 16, 11, 9, 11, 10, 18]
 NORMAL = {"x": stats.norm()}
@@ -96,7 +95,7 @@ def test_every_container_gives_the_same_draws():
         {"x": x[..., None], "v": v},
         {"x": x.T[None], "v": v.T},
     ]:
-        assert judge(expect.posterior, decode(encode(flatten(fit))), reference) == PASSED
+        assert judge(expect.posterior, fit, reference) == PASSED
         assert "`v`" in judge(expect.posterior, fit, reference | {"v": reference["v"][::-1]}).message
 
 
@@ -119,9 +118,9 @@ JITTER = np.random.default_rng(1).normal(0, 1e-3, GOOD.shape)
         (GOOD + np.linspace(0, 3, 2000), "unconverged chains", "R-hat"),
         (GOOD[:, :150], "unconverged chains", "effective draws"),
         (GOOD[:3], "", "too few chains"),
-        (GOOD[:, :3], "", "too few draws"),
+        (GOOD[:, :9], "", "too few draws"),
         (np.where(GOOD > 3, np.nan, GOOD), "", "NaN"),
-        (GOOD.ravel(), "", "variable named `x`"),
+        (GOOD.ravel(), "", "too few chains"),
     ],
 )
 def test_each_kind_of_bad_chain_has_its_message(draws, mistake, words):
@@ -169,17 +168,25 @@ def test_a_function_of_the_variables_sees_what_marginals_cannot():
     )
 
 
+def diverging(draws):
+    groups = {"posterior": {"x": draws}, "sample_stats": {"diverging": GOOD > 2.3}}
+    return xr.DataTree.from_dict(
+        {
+            group: xr.Dataset({name: (("chain", "draw"), array) for name, array in each.items()})
+            for group, each in groups.items()
+        }
+    )
+
+
 def test_a_mistake_is_named_unless_divergences_may_be_the_cause():
     mistakes = {Mistake("far", "?"): {"x": stats.norm(5)}, Mistake("near", "?"): [{"x": stats.norm(1)}]}
     assert judge(expect.posterior, {"x": GOOD + 1}, NORMAL, mistakes).mistake == "near"
     assert judge(expect.posterior, {"x": GOOD + 2}, NORMAL, mistakes).mistake == ""
-    assert (
-        judge(expect.posterior, Draws({"x": GOOD + 1}, 90), NORMAL, mistakes).mistake == "unconverged chains"
-    )
-    assert judge(expect.posterior, Draws({"x": GOOD}, 90), NORMAL, mistakes) == PASSED
+    assert judge(expect.posterior, diverging(GOOD + 1), NORMAL, mistakes).mistake == "unconverged chains"
+    assert judge(expect.posterior, diverging(GOOD), NORMAL, mistakes) == PASSED
 
 
-@pytest.mark.parametrize("fit", [None, 3, "idata", [GOOD], {}, {"x": [[1, 2]]}, xr.Dataset()])
+@pytest.mark.parametrize("fit", [None, 3, "idata", [GOOD, 0.4], {}, {"x": [[1, 2]]}, xr.Dataset()])
 def test_what_is_not_a_fit_fails_plainly(fit):
     assert judge(expect.posterior, fit, NORMAL).outcome is Outcome.FAILED
 

@@ -11,7 +11,7 @@ from gensim.models import LdaModel, LdaMulticore
 from gensim.parsing.preprocessing import STOPWORDS
 
 from grader.checks import expect
-from grader.checks.core import run_live
+from grader.checks.running import run_live
 from grader.model.verdicts import PASSED, Outcome
 from grader.statistics.corpora import plant
 from grader.values import Topics, decode, encode, flatten

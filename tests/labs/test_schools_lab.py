@@ -7,7 +7,7 @@ import pytest
 from courses import ROOT, Paper, points
 
 from grader.authoring.samples import read_samples
-from grader.checks.core import run_live
+from grader.checks.running import run_live
 from grader.course.master import load_lab
 from grader.course.settings import Course
 from grader.engine.conditions import Conditions

@@ -11,11 +11,14 @@ from itertools import count
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
+from scipy import stats
 
 from grader.values import BadMessage, Opaque, TooLarge, decode, encode, flatten
+from grader.values.rebuild import rebuild
 
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.complex_numbers()
 ARRAYS = arrays.arrays(
@@ -69,7 +72,7 @@ def forged(node, tail=b""):
         forged({"dict": [[], 1]}),
         forged({"eval": ["1"]}),
         forged({"Table": [{"dict": ["a", [1, 2]]}, [0]]}),
-        forged({"Draws": [{"dict": ["mu", "text"]}]}),
+        forged({"Fit": ["text", True]}),
         forged({"set": [n * (2**61 - 1) for n in range(5000)]}),
         forged(b"[" * 100_000),
         forged(b"9" * 100_000),
@@ -113,8 +116,6 @@ def test_containers_become_plain():
         Opaque("object"),
     ]
     assert flatten(Agreeable(1)) != 2
-    assert flatten(pd.Series([1, 2])).tolist() == [1, 2]
-    assert decode(encode(flatten(pd.DataFrame({"name": ["a"], "x": [1.5]}))))["name"] == ["a"]
 
 
 def test_endless_and_circular_values_are_too_large():
@@ -123,3 +124,35 @@ def test_endless_and_circular_values_are_too_large():
     for value in (loop, count(), np.broadcast_to(0.0, (10**6, 10**6))):
         with pytest.raises(TooLarge):
             flatten(value)
+
+
+def crossed(value):
+    return rebuild(decode(encode(flatten(value))), repr)
+
+
+LABELS = st.sampled_from([st.integers(-9, 9), st.text(max_size=2), st.floats(-1, 1), st.tuples(st.booleans(), st.text(max_size=1))])  # fmt: skip
+CELLS = st.sampled_from([st.floats(), st.integers(-9, 9), st.booleans(), st.text(max_size=2), st.datetimes()])
+
+
+@given(st.data(), st.integers(1, 4), st.integers(1, 3))
+def test_frames_and_series_are_rebuilt_whole(data, rows, columns):
+    def several(kind, count):
+        return data.draw(st.lists(data.draw(kind), min_size=count, max_size=count))
+
+    frame = pd.DataFrame({place: several(CELLS, rows) for place in range(columns)})
+    frame.index, frame.columns = pd.Index(several(LABELS, rows)), pd.Index(several(LABELS, columns))
+    frame.index.names = list("ab")[: frame.index.nlevels]
+    pd.testing.assert_frame_equal(crossed(frame), frame)
+    pd.testing.assert_series_equal(crossed(frame.iloc[:, 0]), frame.iloc[:, 0])
+
+
+def test_xarray_objects_and_distributions_are_rebuilt():
+    coords = {"chain": [0, 1], "school": ["a", "b", "c"]}
+    group = xr.Dataset({"theta": (("chain", "draw", "school"), np.arange(24.0).reshape(2, 4, 3))}, coords)
+    stacked = group.assign_coords(draw=range(4)).stack(sample=("chain", "draw"))
+    for value in (group, group.theta, stacked, xr.DataTree.from_dict({"posterior": group, "prior": group})):
+        xr.testing.assert_identical(crossed(value), value)
+    assert crossed(stats.gamma(3, scale=2)).mean() == 6
+    assert crossed(stats.dirichlet([1, 3])).mean().tolist() == [0.25, 0.75]
+    with pytest.raises(ValueError):
+        rebuild(decode(forged({"Distribution": ["describe", [[1]], {"dict": []}]})), repr)
