@@ -34,6 +34,7 @@ USES = [
     Use("jupyter/formgrader.py", "nbgrader", "set_extra_headers", "jupyter/test_formgrader.py::test_a_submitted_file_is_shown_but_runs_no_script"),
     Use("jupyter/formgrader.py", "nbgrader", "get_json_body prepare", "jupyter/test_formgrader.py::test_a_due_date_needs_a_real_zone_and_the_penalty_follows_a_mark"),
     Use("jupyter/routes.py", "nbgrader", "start", "jupyter/test_routes.py::test_autograde_is_confined_and_feedback_hides_the_hidden_tests"),
+    Use("runner/cores.py", PYTHON, "cpu_count process_cpu_count sched_getaffinity sysconf", "runner/test_cores.py::test_a_notebook_and_its_subprocesses_see_eight_cpus"),
     Use("runner/drawing.py", "ipython", "print_figure", "runner/test_drawing.py::test_a_figure_looks_and_is_left_as_in_jupyter"),
     Use("runner/samplers.py", "numba", "_CacheLocator _cache_path _index_name _index_path ensure_cache_path load save", "runner/test_samplers.py::test_numba_reads_the_shared_cache_and_writes_its_own"),
     Use("runner/samplers.py", "pytensor", "_config_var_dict _module_cache dirname generated_src_dir key_pkl val", "runner/test_samplers.py::test_pytensor_reads_the_shared_cache_and_writes_its_own"),
@@ -42,9 +43,9 @@ USES = [
     Use("runner/shell.py", "ipython", "_format_exception_for_storage", "runner/test_overrides.py::test_ipython_formats_no_traceback_of_its_own"),
     Use("runner/shell.py", PYTHON, "getpass input", "runner/test_overrides.py::test_a_prompt_fails_at_once"),
     Use("runner/stderr.py", PYTHON, "run", "engine/test_plain_tests.py::test_a_test_may_report_through_a_helper"),
-    Use("runner/startup/sitecustomize.py", PYTHON, "_multiprocessing _posixshmem _dir_candidates SemLock shm_open", "runner/test_overrides.py::test_locks_and_shared_memory_lie_in_the_notebooks_temporary_folder"),
-    Use("runner/startup/sitecustomize.py", PYTHON, "sem_unlink shm_unlink", "runner/test_overrides.py::test_named_locks_and_shared_memory_can_be_removed"),
-    Use("runner/startup/sitecustomize.py", PYTHON, "_rebuild", "runner/test_jupyter_behaviour.py::test_multiprocessing"),
+    Use("runner/startup/shared_memory.py", PYTHON, "_multiprocessing _posixshmem _dir_candidates SemLock shm_open", "runner/test_overrides.py::test_locks_and_shared_memory_lie_in_the_notebooks_temporary_folder"),
+    Use("runner/startup/shared_memory.py", PYTHON, "sem_unlink shm_unlink", "runner/test_overrides.py::test_named_locks_and_shared_memory_can_be_removed"),
+    Use("runner/startup/shared_memory.py", PYTHON, "_rebuild", "runner/test_jupyter_behaviour.py::test_multiprocessing"),
     Use("runner/widgets.py", "comm", "create_comm", "runner/test_widgets.py::test_outputs_are_those_of_a_real_kernel"),
 ]
 # fmt: on

@@ -22,7 +22,7 @@ from grader.gradescope.bundle import Bundle
 from grader.model.lab import Cell
 from grader.model.limits import Stop
 from grader.model.verdicts import PASSED, Verdict
-from grader.runner import authors, seeding, stderr
+from grader.runner import authors, cores, seeding, stderr
 from grader.submissions.placement import Step
 from grader.values.calls import CallServer, number_of
 from grader.values.messages import Author, CallFunction, Raised, ReadVariable, Reply, Request, RunCell
@@ -49,6 +49,7 @@ def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
     notebook = _Notebook(bundle.limits.cell_seconds)
     judge = Judge(bundle.lab, bundle.limits, bundle.false_failure_rate)
     run = NotebookRun(judge, bundle.notebook, steps, notebook.ask, bundle.seed)
+    cores.install()
     seeding.install()
     seeding.seed(bundle.seed)
     stderr.install()

@@ -26,6 +26,18 @@ class RunnerError(Exception):
     """The machinery failed, through no fault of the notebook's."""
 
 
+def _write_startup(folder: Path, is_confined: bool) -> None:
+    """What each Python that a notebook starts runs first. A confined one cannot read this package."""
+    here = Path(__file__).parent
+    folder.mkdir()
+    shutil.copy(here / "cores.py", folder / "grader_cores.py")
+    source = "import grader_cores\ngrader_cores.install()\n"
+    if is_confined:
+        shutil.copy(here / "startup" / "shared_memory.py", folder / "grader_shared_memory.py")
+        source += "import grader_shared_memory\n"
+    (folder / "sitecustomize.py").write_text(source)
+
+
 class WarmProcess:
     """Starts at once and warms up in the background. If it dies, the next notebook starts another."""
 
@@ -35,10 +47,8 @@ class WarmProcess:
         self.lock = threading.Lock()
         self.closed = False
         self.folder = Path(tempfile.mkdtemp(prefix="grader-"))
-        (self.folder / "startup").mkdir()
+        _write_startup(self.folder / "startup", is_confined=bool(plan.abi))
         fill_folder(self.folder / OPENING_FOLDER, files if plan.opening else {})
-        if plan.abi:
-            shutil.copy(Path(__file__).with_name("startup") / "sitecustomize.py", self.folder / "startup")
         self._launch()
 
     def _launch(self) -> None:

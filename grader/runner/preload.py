@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-from grader.runner import drawing, samplers, seeding
+from grader.runner import cores, drawing, samplers, seeding
 from grader.runner.plan import Plan
 from grader.runner.shell import ZMQInteractiveShell
 from grader.runner.widgets import OutputsWithWidgets
@@ -21,6 +21,7 @@ class StartsThreads(Exception):
 
 def preload(plan: Plan) -> ZMQInteractiveShell:
     gc.disable()  # nearly all that is made here is kept
+    cores.install()
     seeding.install()
     seeding.seed(0)
     outputs = OutputsWithWidgets(plan.limits)

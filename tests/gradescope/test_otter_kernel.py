@@ -39,3 +39,11 @@ def test_a_test_can_fail_by_writing_to_stderr_and_an_answer_cannot(plain):
     run_grader(plain.folder, "gradescope", "lab")
     paper = Paper(plain.lab).write("f", "def f(x):\n    print(x, file=sys.stderr)\n    return x + x")
     assert scores(otter_run(plain.folder / "gradescope/lab.zip", paper.content())) == {"even": 1, "odd": 0}
+
+
+def test_a_notebook_sees_eight_cpus(plain):
+    run_grader(plain.folder, "gradescope", "lab")
+    paper = Paper(plain.lab).write(
+        "square", "import multiprocessing\nsquare = lambda x: x * x + multiprocessing.cpu_count() - 8"
+    )
+    assert scores(otter_run(plain.folder / "gradescope/lab.zip", paper.content()))["square_check"] == 1
