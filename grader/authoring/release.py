@@ -5,10 +5,8 @@ import json
 import logging
 import re
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
-from importlib.metadata import packages_distributions
 from pathlib import Path
 from typing import Any
 
@@ -19,9 +17,9 @@ from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import InstantiateTests
 from traitlets.utils.importstring import import_item
 
-from grader.analysis.imports import imports_in
 from grader.authoring.leaks import find_leaks
 from grader.authoring.lint import lint_warnings, refuse_lint_errors
+from grader.authoring.requirements import requirements_file
 from grader.authoring.visible_tests import pin_tests, student_test_files
 from grader.course.locks import lab_lock
 from grader.course.master import cell_place, load_lab
@@ -173,18 +171,4 @@ def build_release(course: Course, lab: Lab) -> dict[str, bytes]:
             for name in [name for name in cell.get("attachments", {}) if name not in "".join(cell["source"])]:
                 del cell["attachments"][name]
         files[f"{notebook.name}.ipynb"] = (nbformat.v4.writes(nbformat.v4.to_notebook(node)) + "\n").encode()
-    return {REQUIREMENTS: _requirements(lab)} | student_test_files(lab) | files
-
-
-def _requirements(lab: Lab) -> bytes:
-    """What a student needs in order to work on their own machine."""
-    cells = [cell for notebook in lab.notebooks for cell in notebook.cells if cell.kind == "code"]
-    sources = [cell.solution if cell.is_answer else cell.released for cell in cells]
-    scripts = [lab.folder / name for name in lab.files if name.endswith(".py")]
-    sources += [script.read_text("utf-8-sig", errors="replace") for script in scripts]
-    modules = {each.package for source in sources for each in imports_in(source)}
-    modules -= sys.stdlib_module_names | {script.stem for script in scripts}
-    providers = packages_distributions()
-    packages = {min(providers[module]).lower() for module in modules if module in providers}
-    packages |= {"jupyterlab", "otter-grader"}
-    return "".join(f"{line}\n" for line in [f"# pip install -r {REQUIREMENTS}", *sorted(packages)]).encode()
+    return {REQUIREMENTS: requirements_file(lab)} | student_test_files(lab) | files

@@ -1,6 +1,7 @@
 """What `grader release` gives students, and what it refuses."""
 
 import zipfile
+from importlib.metadata import version
 
 import pytest
 from courses import (
@@ -27,6 +28,11 @@ from grader.gradescope.build import build_zip
 from grader.util.errors import UserError
 
 
+def direct_packages(files):
+    first_part = files["requirements.txt"].decode().split("\n\n")[0]
+    return [line.partition("==")[0] for line in first_part.splitlines() if not line.startswith("#")]
+
+
 @pytest.mark.parametrize("name", ["posterior", "schools", "topics"])
 def test_the_committed_release_is_current_and_leaks_nothing(name):
     course = Course.open(ROOT)
@@ -38,7 +44,9 @@ def test_the_committed_release_is_current_and_leaks_nothing(name):
         for path in folder.rglob("*")
         if path.is_file() and "__pycache__" not in path.parts
     }
-    assert committed == built, f"run `make release LAB={name}` and commit release/"
+    # The pins are those of the Python that released the lab. test_requirements.py checks them.
+    unpinned = [files | {"requirements.txt": direct_packages(files)} for files in (committed, built)]
+    assert unpinned[0] == unpinned[1], f"run `make release LAB={name}` and commit release/"
     assert find_leaks(course, lab, built) == []
     refuse_lint_errors(lab)
     assert not list(lint_warnings(lab))
@@ -49,7 +57,7 @@ def test_a_release_has_stubs_visible_checks_and_its_packages(plain):
     notebook = (folder / "lab.ipynb").read_text()
     assert "square(2) == 4" in notebook and "NotImplementedError" in notebook
     assert "x * x" not in notebook and "square(-7)" not in notebook
-    assert "numpy" in (folder / "requirements.txt").read_text().split()
+    assert f"numpy=={version('numpy')}" in (folder / "requirements.txt").read_text().split()
 
 
 SCHEME = "Any.\n=== BEGIN MARK SCHEME ===\nOne point for naming the theorem of Pythagoras.\n=== END MARK SCHEME ==="
@@ -158,7 +166,7 @@ def test_a_name_that_nbgrader_cannot_take_is_refused(plain, name):
 def test_requirements_follow_imports_wherever_they_stand(plain):
     master = write_master(plain.folder, [locked("import os, pandas\ndef f():\n    from scipy import stats")])
     master.with_name("helpers.py").write_text("import yaml")
-    listed = build_release(plain.course, plain.lab)["requirements.txt"].decode().splitlines()[1:]
+    listed = direct_packages(build_release(plain.course, plain.lab))
     assert listed == ["jupyterlab", "otter-grader", "pandas", "pyyaml", "scipy"]
 
 
