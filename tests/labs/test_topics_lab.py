@@ -3,6 +3,8 @@
 import json
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 from courses import ROOT, Classroom, Paper, automatic
 from otters import otter_run, scores
@@ -40,6 +42,44 @@ def test_no_answer_needs_another(room):
         room.hand_in(student, paper)
         expected[student] = full_marks(lab) | {f"{cell.grade_id}_check": 0 for cell in blank}
     assert {student: automatic(each) for student, each in room.grade().items()} == expected
+
+
+def outputs(room, student, grade_id):
+    cells = json.loads(room.autograded(student).read_text())["cells"]
+    return next(
+        each["outputs"] for each in cells if each["metadata"].get("nbgrader", {}).get("grade_id") == grade_id
+    )
+
+
+def test_the_topics_to_be_named_do_not_depend_on_the_students_fit(room):
+    unseeded = """
+        np.random.shuffle(corpus)
+        lda = LdaModel(corpus, 7, dictionary, eval_every=None)
+        dictionary.filter_extremes()
+    """
+    room.hand_in("key", Paper(room.lab))
+    room.hand_in("unseeded", Paper(room.lab).write("lda", unseeded))
+    room.hand_in("blank", Paper(room.lab).write("lda", "raise NotImplementedError()"))
+    room.grade()
+    for figure in ("top_word_charts", "coherence_sweep"):
+        [key], *others = (outputs(room, student, figure) for student in ("key", "unseeded", "blank"))
+        assert [other["data"]["image/png"] for [other] in others] == [key["data"]["image/png"]] * 2
+
+
+def test_every_right_gibbs_step_finds_the_planted_topics(room):
+    cells = {cell.grade_id: cell.solution for cell in room.lab.notebooks[0].cells}
+    right = {each.name: each.of_kind(Kind.RIGHT) for each in questions(room.course, room.lab)}
+    steps = [(cells["topic_probabilities"], cells["resample_topic"])]
+    steps += [
+        (a.source, b.source)
+        for a, b in zip(right["topic_probabilities"], right["resample_topic"], strict=True)
+    ]
+    for step in steps:
+        np.random.seed(0)
+        names = {"np": np, "pd": pd}
+        exec("\n".join([*step, cells["gibbs_figure"].partition("panels =")[0]]), names)
+        distances = np.abs(names["blocks"][:, None] - names["estimates"][-1]).sum(axis=2) / 2
+        assert distances.min(axis=1).max() < 0.35, step
 
 
 def test_the_reference_follows_the_books(room):
