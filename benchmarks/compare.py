@@ -55,7 +55,7 @@ EDITS = {
         ('"points": 4', '"points": 5'),
     ],
     "schools": [
-        ("harmed(means, spreads), slips", "harmed(means + 1, spreads), slips"),
+        ("harmed(means, spreads), mistakes", "harmed(means + 1, spreads), mistakes"),
         ("Which side of zero", "So which side of zero"),
         ('"points": 2', '"points": 3'),
     ],

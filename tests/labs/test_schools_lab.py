@@ -77,6 +77,25 @@ def test_a_new_model_samples_on_two_cores_and_its_code_stays_private(engine):
     assert not writable
 
 
+def test_pymcs_default_chains_earn_full_marks_on_any_machine(engine):
+    key = engine.lab.notebooks[0].cell("idata").solution
+    fit = key[: key.index("pm.sample(")] + "pm.sample(1000)"
+    paper = Paper(engine.lab).write("idata", fit).add("print(idata.posterior.sizes['chain'])", after="worth")
+    result = grade(engine, paper)
+    assert printed_by_last_cell(result) == ["4"]
+    assert points(engine.lab, result) == FULL_MARKS
+
+
+def test_a_share_of_the_draws_answers_only_the_first_question(engine):
+    paper = Paper(engine.lab)
+    for name, event in (("p_mu_above_5", "> 5"), ("p_mu_above_15", "> 15"), ("p_mu_below_0", "< 0")):
+        paper.write(name, f"{name} = (posterior_draws['mu'] {event}).mean()")
+    verdicts = grade(engine, paper).verdicts
+    assert verdicts["schools", "p_mu_above_5_check"] == PASSED
+    assert verdicts["schools", "p_mu_above_15_check"].mistake == "draws not reweighted"
+    assert verdicts["schools", "p_mu_below_0_check"].mistake == "share of draws"
+
+
 @pytest.mark.parametrize(
     "label",
     ["wrong priors; Metropolis", "complete pooling; Metropolis", "the centred fit", "constant chains"],
