@@ -123,13 +123,11 @@ def likelihood(model: Any, points: Arrays) -> np.ndarray:
     """The log-likelihood at each of `points`, which must decide it."""
     import pymc as pm
     import pytensor.tensor as pt
-    from pytensor.graph.replace import graph_replace
+    from pytensor.graph.replace import clone_replace
 
     nodes = [_node(model, name) for name in points]
     inputs = [node.type() for node in nodes]
-    terms = graph_replace(
-        model.observed_RVs + model.potentials, dict(zip(nodes, inputs, strict=True)), strict=False
-    )
+    terms = clone_replace(model.observed_RVs + model.potentials, dict(zip(nodes, inputs, strict=True)))
     for place, observed in enumerate(model.observed_RVs):
         terms[place] = pm.logp(terms[place], model.rvs_to_values[observed], warn_rvs=False)
     evaluate = _compiled(inputs, [pt.add(0, *(term.sum() for term in terms))], seed=0, simplified=True)
@@ -171,7 +169,7 @@ class _Simulator:
     """Draws `names` given values for `given`: many rows at once where PyTensor can, and else one by one."""
 
     def __init__(self, model: Any, names: list[str], given: list[str], seed: int) -> None:
-        from pytensor.graph.replace import graph_replace
+        from pytensor.graph.replace import clone_replace
 
         self.names = names
         outputs, nodes = ([_node(model, name) for name in each] for each in (names, given))
@@ -181,7 +179,7 @@ class _Simulator:
             self.function, self.is_batched = _compiled(*_batched(outputs, nodes), seed), True
         except (NotImplementedError, ValueError, TypeError):
             inputs = [node.type() for node in nodes]
-            outputs = graph_replace(outputs, dict(zip(nodes, inputs, strict=True)), strict=False)
+            outputs = clone_replace(outputs, dict(zip(nodes, inputs, strict=True)))
             self.function, self.is_batched = _compiled(inputs, outputs, seed), False
 
     def run(self, conditions: list[np.ndarray], count: int) -> list[np.ndarray]:
