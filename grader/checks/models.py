@@ -60,16 +60,16 @@ class _Comparison:
         self.key, self.rate = key, run.spend()
         self.their_seed, self.our_seed, self.rank_seed = run.rng().integers(2**30, size=3).tolist()
         self.outline = key.ask("outline", names)
+        if improper := self.outline.get("improper"):
+            raise BadCheck(
+                f"`expect.model` cannot draw from the flat prior of `{improper[0]}`. "
+                "Give it a proper prior, or judge the fit with `expect.posterior`."
+            )
         self.shapes: dict[str, tuple[int, ...]] = self.outline["shapes"]
         self.names = list(self.shapes)
         if unknown := set(names) - set(self.names):
             raise BadCheck(
                 f"The reference model has no unobserved variable `{min(unknown)}`. Correct `names`."
-            )
-        if improper := self.outline["improper"]:
-            raise BadCheck(
-                f"`expect.model` cannot draw from the flat prior of `{improper[0]}`. "
-                "Give it a proper prior, or judge the fit with `expect.posterior`."
             )
         self.structure = key.ask("structure", self.names)
         if shared := self.structure["shared"]:
@@ -82,6 +82,12 @@ class _Comparison:
 
     def flaw_of(self, answer: Model) -> Flaw | None:
         self.answer, self.theirs = answer, answer.ask("outline", self.names)
+        if "improper" in self.theirs:
+            named = [f" for `{name}`" for name in self.names if name in self.theirs["improper"]]
+            return (
+                f"has a flat prior{''.join(named[:1])}, where the exercise gives a proper one.",
+                WRONG_PRIOR,
+            )
         for name, shape in self.shapes.items():
             if name not in self.theirs["shapes"]:
                 raise Malformed(
@@ -89,12 +95,6 @@ class _Comparison:
                 )
             if prod(self.theirs["shapes"][name]) != prod(shape):
                 raise Malformed(f"has the wrong shape: `{name}` has too many or too few entries.")
-        if self.theirs["improper"]:
-            named = [f" for `{name}`" for name in self.names if name in self.theirs["improper"]]
-            return (
-                f"has a flat prior{''.join(named[:1])}, where the exercise gives a proper one.",
-                WRONG_PRIOR,
-            )
         return self._prior_flaw() or self._likelihood_flaw()
 
     def _like_ours(self, values: Arrays) -> Arrays:

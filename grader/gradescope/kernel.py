@@ -55,7 +55,6 @@ def grade(unpacked: str, sources: list[tuple[str, int | None]]) -> None:
     run = NotebookRun(
         judge, bundle.notebook, steps, notebook.ask, bundle.seed, key=lambda at: keys.get(at, absent)
     )
-    run = NotebookRun(judge, bundle.notebook, steps, notebook.ask, bundle.seed)
     cores.install()
     seeding.install()
     seeding.seed(bundle.seed)

@@ -15,21 +15,21 @@ Arrays = dict[str, np.ndarray]
 
 
 def outline(model: Any, names: list[str]) -> dict[str, Any]:
-    """The shape and labels of those of `names` that it has, and its data."""
+    """The shape and labels of those of `names` that it has, and its data. Or else its flat priors."""
     import pymc as pm
 
     known = {each.name: each for each in model.unobserved_RVs}
     found = [name for name in names or [each.name for each in model.free_RVs] if name in known]
-    shapes = _compiled([], [known[name].shape for name in found], seed=0, simplified=True)()
-    observed = _compiled([], [model.rvs_to_values[each] for each in model.observed_RVs], seed=0)()
     flat = (pm.Flat.rv_type, pm.HalfFlat.rv_type)
+    if improper := [each.name for each in model.free_RVs if isinstance(each.owner.op, flat)]:
+        return {"improper": improper}
+    observed = _compiled([], [model.rvs_to_values[each] for each in model.observed_RVs], seed=0)()
     return {
-        "shapes": {name: tuple(map(int, shape)) for name, shape in zip(found, shapes, strict=True)},
+        "shapes": dict(zip(found, _shapes([known[name] for name in found]), strict=True)),
         "labels": {
             name: [model.coords.get(dim) for dim in model.named_vars_to_dims.get(name, ())] for name in found
         },
         "data": np.concatenate([[], *map(np.ravel, observed)]),
-        "improper": [each.name for each in model.free_RVs if isinstance(each.owner.op, flat)],
         "has_likelihood": bool(model.observed_RVs or model.potentials),
     }
 
@@ -148,6 +148,13 @@ def _node(model: Any, name: str) -> Any:
     return model[name].owner.inputs[0] if model[name] in model.deterministics else model[name]
 
 
+def _shapes(nodes: list[Any]) -> list[tuple[int, ...]]:
+    shapes = [node.type.shape for node in nodes]
+    if any(None in shape for shape in shapes):
+        shapes = _compiled([], [node.shape for node in nodes], seed=0, simplified=True)()
+    return [tuple(map(int, shape)) for shape in shapes]
+
+
 def _ancestors(nodes: list[Any], blockers: list[Any] | None = None) -> set[Any]:
     from pytensor.graph.traversal import ancestors
 
@@ -173,7 +180,7 @@ class _Simulator:
 
         self.names = names
         outputs, nodes = ([_node(model, name) for name in each] for each in (names, given))
-        self.shapes = _compiled([], [node.shape for node in nodes], seed, simplified=True)()
+        self.shapes = _shapes(nodes)
         self.types = [node.dtype for node in nodes]
         try:
             self.function, self.is_batched = _compiled(*_batched(outputs, nodes), seed), True

@@ -127,7 +127,12 @@ class Audit:
             for (_, test), each in self.blank.items()
             if each.credit
         ]
-        return [*key, *blank, *(fault for row in self.rows for fault in row.faults(self.budget))]
+        constant = [
+            f"{' and '.join(test.grade_id for test in row.question.tests)} lets `{row.mutant.after}` pass."
+            for row in self.survivors()
+            if row.mutant and row.mutant.is_constant
+        ]
+        return [*key, *blank, *constant, *(fault for row in self.rows for fault in row.faults(self.budget))]
 
     def survivors(self) -> list[Row]:
         """Mutants that earn full points, and that the samples do not explain."""

@@ -2,8 +2,8 @@
 
 import ast
 import copy
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 
 from grader.analysis.syntax import as_python, parse
@@ -34,6 +34,7 @@ _DROPPED_FUNCTIONS = {"sqrt", "exp", "log", "abs", "square", "sorted"}
 _DROPPED_METHODS = {"lower", "strip"}
 _CONFUSED = {"min": "max", "argmin": "argmax", "std": "var", "any": "all"}
 _CONFUSED |= {second: first for first, second in _CONFUSED.items()} | {"sum": "mean", "mean": "sum"}
+_CONSTANTS = ("0", "1", "0.5", "__import__('numpy').zeros_like(({}))")
 # These decide how a computation runs or is shown, and never what a right answer is.
 _PLUMBING_CALLS = {
     "print",
@@ -52,6 +53,7 @@ class Mutant:
     source: str  # the whole cell
     before: str  # the line that changed
     after: str
+    is_constant: bool = False  # a function now returns the same, whatever it is given
 
     def is_among(self, lines: str) -> bool:
         return _spelling(self.after) in map(_spelling, lines.splitlines())
@@ -67,6 +69,32 @@ def mutants(solution: str, begin: str, end: str) -> list[Mutant]:
     original = ast.unparse(tree)
     sources = dict.fromkeys(ast.unparse(tree) for _ in _mutate(tree, lines))
     return [_describe(original, source) for source in sources if source != original]
+
+
+def constant_mutants(solution: str, names: Collection[str]) -> list[Mutant]:
+    """Each function among `names`, made to return a constant: a number, or one in the shape of its result."""
+    tree = parse(as_python(solution))
+    if tree is None:
+        return []
+    original, found = ast.unparse(tree), []
+    for function in (each for each in tree.body if isinstance(each, ast.FunctionDef) and each.name in names):
+        returns = {node: node.value for node in _own_returns(function) if node.value}
+        for constant in _CONSTANTS:
+            for node, value in returns.items():
+                node.value = ast.parse(constant.format(ast.unparse(value)), mode="eval").body
+            if (source := ast.unparse(tree)) != original:
+                found.append(replace(_describe(original, source), is_constant=True))
+        for node, value in returns.items():
+            node.value = value
+    return found
+
+
+def _own_returns(parent: ast.AST) -> Iterator[ast.Return]:
+    for node in ast.iter_child_nodes(parent):
+        if isinstance(node, ast.Return):
+            yield node
+        elif not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+            yield from _own_returns(node)
 
 
 def _solution_lines(python: str, begin: str, end: str) -> set[int]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from grader.analysis.dependencies import checked_names, flow
 from grader.authoring.audit.findings import BLANK, KEY, Audit, Row, passes
-from grader.authoring.audit.mutants import mutants
+from grader.authoring.audit.mutants import Mutant, constant_mutants, mutants
 from grader.authoring.audit.trials import Run, grade, seed_batches, try_answer
 from grader.authoring.lint import refuse_lint_errors
 from grader.authoring.questions import Question, questions
@@ -55,7 +56,7 @@ def audit_lab(
             samples = [Row(question, each) for each in question.of_kind(Kind.RIGHT, Kind.MISTAKE, Kind.WRONG)]
             unanswered = Sample(Kind.WRONG, BLANK, question.answer.released)
             blank = [Row(question, unanswered)] if question.must_fail_blank else []
-            changes = mutants(question.answer.solution, *delimiters(course, "solution")) if mutate else []
+            changes = _mutants(course, question) if mutate else []
             changed = [Row(question, Sample(Kind.WRONG, "", each.source), each) for each in changes]
             audit.rows += [keys[question], *samples, *blank]
             audit.mutants += changed
@@ -91,6 +92,12 @@ class _Runner:
             if passes(runs[0]):
                 self.needs_every_cell.add(question)
         return row, dict(zip(seeds, runs, strict=True))
+
+
+def _mutants(course: Course, question: Question) -> list[Mutant]:
+    tested = set().union(*(checked_names(test) | flow(test.solution).uses for test in question.tests))
+    solution = question.answer.solution
+    return mutants(solution, *delimiters(course, "solution")) + constant_mutants(solution, tested)
 
 
 def _key_passes(audit: Audit, question: Question) -> bool:
