@@ -145,7 +145,9 @@ def key_names(notebook: Notebook, test: Cell) -> list[str]:
 
 
 def uses_key(notebook: Notebook) -> bool:
-    trees = (parse(textwrap.dedent(cell.hidden)) for cell in notebook.cells if cell.judged)
+    trees = (
+        parse(textwrap.dedent(cell.hidden)) for cell in notebook.cells if cell.judged and "key" in cell.hidden
+    )
     return any(_key_calls(tree) for tree in trees if tree)
 
 

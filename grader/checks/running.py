@@ -35,9 +35,14 @@ def run_check(function: Check, send: Ask, settings: CheckSettings) -> Verdict:
     control = _Attempt(function, settings.key, settings, is_key=True)
     if control.decide() != PASSED:
         return verdict
+    with under_way(first.run):
+        return _explained(first, control, verdict)
+
+
+def _explained(first: "_Attempt", control: "_Attempt", verdict: Verdict) -> Verdict:
     last = first
     if conversions := forms.conversions(first.client.received, control.client.received):
-        last = _Attempt(function, send, settings)
+        last = _Attempt(first.function, first.client.send, first.run.settings)
         last.client.conversions, last.client.calls = conversions, first.client.calls
         verdict = last.decide()
     if last.has_raised and (problem := forms.difference(last.client.received, control.client.received)):

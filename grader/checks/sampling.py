@@ -13,6 +13,8 @@ from grader.statistics.frequencies import SIZES, follows, size_to_expose
 from grader.statistics.references import Labels, Reference, Simulated
 from grader.statistics.vectors import Joint
 
+_REPEATS = 3  # calls, since two may draw nearly the same parameter
+
 ONE_PARAMETER = Mistake(
     "one parameter value for all draws",
     "Your draws centre elsewhere on each call. Is a parameter drawn once, where each draw needs its own?",
@@ -146,7 +148,8 @@ def _diagnosis(
     wrong += f" in its entry {entries[0] + 1}" if got.ndim > 1 else ""
     spread = _spread(ours)
     shift, ratio = (np.mean(_trimmed(theirs)) - np.mean(_trimmed(ours))) / spread, _spread(theirs) / spread
-    if again and ratio < 1.05 and not follows(entry(again()), Simulated(theirs), right.rate):
+    repeats = (follows(entry(again()), Simulated(theirs), right.rate) for _ in range(_REPEATS) if again)
+    if ratio < 1.05 and not all(repeats):
         return f"{wrong}: its draws differ from call to call by more than chance.", ONE_PARAMETER
     if ratio < 0.93 and abs(shift) < 1:
         return f"{wrong}: its draws vary too little.", TOO_NARROW

@@ -13,7 +13,7 @@ import nbformat
 from nbformat import NotebookNode
 from nbgrader import preprocessors, utils
 
-from grader.analysis.dependencies import flow
+from grader.analysis.dependencies import flow, uses_key
 from grader.analysis.imports import imports_in
 from grader.course.autotests import StableAutotests
 from grader.course.settings import Course
@@ -47,11 +47,13 @@ def load_lab(course: Course, name: str) -> Lab:
     notebooks = tuple(_load_notebook(course, path, files) for path in paths)
     editable = course.config.Autograde.get("exclude_overwriting", {}).get(name, [])
     # Not the rest of the metadata, which JupyterLab changes on saving.
-    content = [
+    content: list[object] = [
         (notebook.name, cell.source, cell.kind, cell.role, cell.grade_id, cell.points)
         for notebook in notebooks
         for cell in notebook.cells
     ]
+    if any(map(uses_key, notebooks)):  # only then does a solution decide a score
+        content += [cell.solution for notebook in notebooks for cell in notebook.cells if cell.kind == "code"]
     handed_out = _handed_out(course.folder("release", name), paths)
     return Lab(
         name, folder, notebooks, files, frozenset(editable), digest(content, files, editable), handed_out

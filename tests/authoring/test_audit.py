@@ -32,7 +32,7 @@ def test_a_lab_of_plain_asserts_with_no_samples_is_tested_by_its_mutants(plain):
     done = run_grader(plain.folder, "audit", "lab", "--strict")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "hypotenuse_check" in done.stdout
-    assert "Sample answers: 0. Mutants: 10. Unexplained survivors: 0. Faults: 0." in done.stdout
+    assert "Sample answers: 0. Mutants: 22. Unexplained survivors: 0. Faults: 0." in done.stdout
 
 
 def test_each_kind_of_fault_names_its_check(tmp_path):
@@ -82,11 +82,11 @@ def test_a_survivor_is_listed_until_it_is_explained(tmp_path):
 
 
 def test_a_check_that_raises_is_a_fault(tmp_path):
-    hidden = "from grader.checks import check\n@check\ndef doubles(double):\n    assert double(3) - 6 == 0"
+    hidden = "from grader.checks import check\n@check\ndef doubles(double):\n    assert 6 / double(3) == 1"
     cells = [function("double", "x", "return 2 * x"), checked("double_check", 1, hidden=hidden)]
-    room = room_with(tmp_path, cells, double=doubles(wrong="None"))
+    room = room_with(tmp_path, cells, double=doubles(wrong="0"))
     (fault,) = audit_lab(room.course, "lab", mutate=False).faults()
-    assert fault.startswith("double_check is broken by `wrong`: TypeError")
+    assert fault.startswith("double_check is broken by `wrong`: ZeroDivisionError")
 
 
 def test_seeds_expose_a_tolerance_that_is_only_usually_met(tmp_path):
@@ -138,7 +138,7 @@ def test_two_notebooks_may_use_the_same_ids(tmp_path):
         write_master(tmp_path, cells, notebook=name)
     audit = audit_lab(Classroom(tmp_path).course, "lab")
     assert [question.name for question in audit.questions] == ["one/f", "two/f"]
-    assert len(audit.mutants) == 4 and not audit.faults() and not audit.survivors()
+    assert len(audit.mutants) == 12 and not audit.faults() and not audit.survivors()
 
 
 def test_an_unknown_answer_is_refused(plain):
@@ -159,3 +159,10 @@ def test_a_hand_marked_cell_is_not_blamed_for_a_later_test(tmp_path, touch):
     audit = audit_lab(room_with(tmp_path, cells).course, "lab", mutate=False)
     assert audit.faults() == []
     assert [question.name for question in audit.questions] == ["total", "size"]
+
+
+def test_a_surviving_constant_fails_the_audit_by_default(tmp_path):
+    test = checked("chance_check", 1, "assert 0 <= chance(3) <= 1")
+    write_master(tmp_path, [function("chance", "heads", "return 0.5 ** heads"), test])
+    done = run_grader(tmp_path, "audit", "lab")
+    assert done.returncode == 1 and "chance_check lets `return 0` pass" in done.stdout
