@@ -91,6 +91,7 @@ def finite(array: np.ndarray) -> np.ndarray:
 def labels(value: Any) -> np.ndarray:
     """A flat sequence of text or numbers."""
     value = unlabelled(value)
+    value = value[()] if isinstance(value, np.ndarray) else value
     if not isinstance(value, list | tuple | np.ndarray):
         raise wrong_type(value, "a sequence of labels")
     items = [_unwrapped(item) for item in (_unwrapped(value) if _nested(value) else value)]

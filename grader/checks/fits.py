@@ -32,10 +32,8 @@ class Draws:
         draws = _read(fit, sizes)
         if not sizes or not draws.variables or (UNNAMED in draws.variables) == (UNNAMED in sizes):
             return draws
-        columns = [
-            array.reshape(*array.shape[:2], -1) for array in draws.flat(list(draws.variables)).values()
-        ]
-        joined = np.concatenate(columns, axis=2)
+        arrays = draws.flat(list(draws.variables)).values()
+        joined = np.concatenate(list(map(np.atleast_3d, arrays)), axis=2)
         widths = [size or 1 for size in sizes.values()]
         if len(sizes) > 1 and joined.shape[2] != sum(widths):
             raise Malformed(f"has the wrong shape: each draw should be {sum(widths)} numbers.")

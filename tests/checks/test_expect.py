@@ -314,34 +314,42 @@ ANYTHING = st.recursive(
             len,
         ]
     ),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.tuples(inner, inner) | st.dictionaries(st.sampled_from("ab"), inner)
+    ),
     max_leaves=6,
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+PAIR = stats.multivariate_normal([17.5, 29.5])
+EXPECTATIONS = [
+    lambda f: expect.close(f(), (17.5, 29.5), {SLIP: (1, 2)}, parts=("a", "b")),
+    lambda f: expect.close(f(), {"a": 17.5, "b": 29.5}),
+    lambda f: expect.close(f(), {"a": [17.5, 29.5], "b": 3.5}, any_order=True),
+    lambda f: expect.close(f(), pd.DataFrame({"a": [17.5, 29.5], "b": 3.5})),
+    lambda f: expect.equal(f(), {"a": ["x"], "b": {"y"}}),
+    lambda f: expect.equal(f(), pd.DataFrame({"a": ["x", "y"], "b": 3.5})),
+    lambda f: expect.choice(f(), ["Q", "Z"]),
+    lambda f: expect.draws(f, {"rain": 0.3, "sun": 0.7}, size=2),
+    lambda f: expect.draws(f, stats.uniform(17.5, 0.1), size=2),
+    lambda f: expect.draws(f(), PAIR.rvs(300, 0), size=4),
+    lambda f: expect.estimate(f(), stats.norm(17.5), size=5000),
+    lambda f: expect.posterior(f(), [stats.norm(), stats.norm()]),
+    lambda f: expect.posterior(f(), {"a": stats.norm()}),
+    lambda f: expect.converged(f()),
+    lambda f: expect.curve(f(), np.square),
+]
+
+
+@settings(max_examples=max(150, settings.default.max_examples))
 @given(ANYTHING)
 def test_no_answer_breaks_an_expectation(value):
     def a_check(f):
-        expect.close(f(), (17.5, 29.5), {SLIP: (1, 2)}, parts=("a", "b"))
-        expect.close(f(), {"a": 17.5, "b": 29.5})
-        expect.equal(f(), {"a": ["x"], "b": {"y"}})
-        expect.draws(f, {"rain": 0.3, "sun": 0.7}, size=2)
-        expect.draws(f, FORMS["discrete"][0][0], size=2)
-        expect.estimate(f(), FORMS["discrete"][0][0], size=5000)
-        expect.curve(f(), np.square)
-        expect.close(f(), {"a": [17.5, 29.5], "b": 3.5}, any_order=True)
-        expect.close(f(), pd.DataFrame({"a": [17.5, 29.5], "b": 3.5}))
-        expect.equal(f(), pd.DataFrame({"a": ["x", "y"], "b": 3.5}))
-        expect.choice(f(), ["A", "C"])
-        expect.draws(f, stats.dirichlet([1, 2]), size=2)
-        expect.posterior(f(), [stats.norm(), stats.norm()])
-        expect.posterior(f(), {"a": stats.norm()})
-        finished.append(True)
+        expectation(f)
 
-    finished = []
-    assert run_live(a_check, {"f": lambda *_: value}).outcome is Outcome.FAILED
-    assert finished or callable(value)
+    for expectation in EXPECTATIONS:  # noqa: B007
+        verdict = run_live(a_check, {"f": lambda *_: value})
+        assert verdict.outcome is Outcome.FAILED, verdict.detail
 
 
 def test_the_library_loads_no_heavy_package():
