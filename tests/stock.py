@@ -1,0 +1,32 @@
+"""Stock nbgrader, driven through its Python API."""
+
+import logging
+from contextlib import chdir
+
+from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.coursedir import CourseDirectory
+from nbgrader.preprocessors import Execute
+from traitlets.config import Config
+
+LOG = logging.getLogger("stock")
+LOG.setLevel(logging.ERROR)
+CONFIG = Config({"Execute": {"shutdown_kernel": "immediate"}})
+
+
+def release(folder):
+    _convert(GenerateAssignment, folder)
+
+
+def autograde(folder):
+    _convert(Autograde, folder)
+
+
+def execute(notebook, folder):
+    """Run a notebook in a kernel, as `autograde` does."""
+    return Execute(config=CONFIG, log=LOG).preprocess(notebook, {"metadata": {"path": str(folder)}})[0]
+
+
+def _convert(converter, folder):
+    with chdir(folder):
+        directory = CourseDirectory(root=str(folder), assignment_id="lab")
+        converter(coursedir=directory, config=CONFIG, log=LOG).start()
