@@ -152,7 +152,7 @@ STATES = [
             "import builtins\nbuiltins.extra = $k",
             "%precision $k",
         ],
-        ["Decimal(1) / 7", "math.tau", "string.digits", "sys.getrecursionlimit() % 1000", "logging.getLogger('lab').level", "extra", "warnings.filters[0][0] == 'error'"],
+        ["Decimal(1) / 7", "math.tau", "string.digits", "sys.getrecursionlimit() % 1000", "logging.getLogger('lab').level", "extra", "('error', None, UserWarning, None, 0) in warnings.filters"],
     ),
     State(
         "import sqlite3\ndb = sqlite3.connect(':memory:')\ndb.execute('create table t (a)')\nqueue = collections.deque([1], 3)\ngroups = collections.defaultdict(list)",

@@ -4,6 +4,7 @@ import asyncio
 import builtins
 import contextvars
 import getpass
+import logging
 import re
 import shutil
 import subprocess
@@ -19,6 +20,7 @@ from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
 from traitlets.config import Config
 
+from grader import PACKAGE_FOLDER
 from grader.runner import authors, stderr
 from grader.runner.outputs import Outputs, Stream
 from grader.runner.tampering import Tampering
@@ -78,6 +80,9 @@ class ZMQInteractiveShell(InteractiveShell):
             contextvars.copy_context(),
         )
         shell.tampering = Tampering(shell)
+        shell.set_hook("show_in_pager", lambda *_, **__: None)  # as for `len?`, which is no output
+        # `%load_ext autoreload` reads every module's source, and would complain that ours is closed to it.
+        logging.getLogger("autoreload").addFilter(lambda record: str(PACKAGE_FOLDER) not in record.getMessage())
         stderr.install()
         return shell
 

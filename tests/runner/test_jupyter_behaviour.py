@@ -36,6 +36,8 @@ def probe(tmp_path_factory):
         ("import inspect\ndef f(): pass\nprint(inspect.getsource(f))", "def f(): pass\n\n"),
         ("from IPython.display import clear_output\nprint(1); clear_output(); print(2)", "2\n"),
         ("import os; print(os.environ['NBGRADER_EXECUTION'])", "autograde\n"),
+        ("len?", ""),
+        ("%load_ext autoreload\n%autoreload 2", ""),
     ],
 )
 def test_magics_shell_lines_and_await(probe, code, printed):
