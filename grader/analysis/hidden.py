@@ -3,7 +3,6 @@
 import ast
 import re
 import textwrap
-from collections.abc import Iterable
 from functools import lru_cache
 from itertools import takewhile
 
@@ -11,8 +10,6 @@ from grader.analysis.dependencies import flow
 from grader.analysis.imports import imports_in
 from grader.analysis.syntax import as_python, parse
 from grader.model.lab import Cell, Notebook
-
-_HISTORY = {"In", "Out", "_ih", "_oh"}
 
 
 @lru_cache(maxsize=1024)
@@ -39,24 +36,16 @@ def changes_libraries(notebook: Notebook, cell: Cell) -> bool:
     imported = {each.name for other in _code(notebook) for each in imports_in(other.solution)}
     for node in ast.walk(tree) if tree else ():
         match node:
-            case ast.Expr(ast.Call(func=target)) | (ast.Attribute(ctx=ast.Store() | ast.Del()) as target):
-                first, *_, last = 2 * ast.unparse(target).partition("(")[0].split(".")
+            case (
+                ast.Expr(ast.Call(func=target))
+                | ast.Call(func=ast.Name("setattr") as target)
+                | ast.Subscript(value=target, ctx=ast.Store() | ast.Del())
+                | (ast.Attribute(ctx=ast.Store() | ast.Del()) as target)
+            ):
+                first, *_, last = 2 * re.split(r"[(\[]", ast.unparse(target))[0].split(".")
                 if first in {*imported, "setattr", "get_ipython"} and not last.startswith("assert"):
                     return True
     return False
-
-
-def names_used(sources: Iterable[str]) -> set[str]:
-    """The global names that these cells may read before they bind them."""
-    found: set[str] = set()
-    for source in sources:
-        names = flow(source)
-        found |= set(re.findall(r"\w+", source)) if names.opaque else names.uses
-    return found
-
-
-def reads_history(names: set[str]) -> bool:
-    return not _HISTORY.isdisjoint(names)
 
 
 @lru_cache(maxsize=1024)

@@ -12,14 +12,13 @@ import numpy as np
 from grader.analysis.dependencies import checked_names, flow
 from grader.analysis.hidden import (
     changes_libraries,
-    names_used,
-    reads_history,
     starts_as_released,
     trusted_names,
     visible_lines,
 )
 from grader.analysis.imports import imports_in
 from grader.analysis.names import names_in
+from grader.analysis.readers import may_read_any_name, names_read, reads_history
 from grader.checks.core import parameters_of, run_check
 from grader.engine.causes import cause, stop_reason
 from grader.engine.disclosure import disclosed
@@ -29,6 +28,7 @@ from grader.model.lab import Cell, Notebook, Role
 from grader.model.limits import Stop
 from grader.model.notes import Note
 from grader.model.verdicts import PASSED, AnswerFailed, Outcome, Verdict, worst
+from grader.runner.effects import ANY_NAME
 from grader.submissions.placement import Step
 from grader.values import Function
 from grader.values.messages import (
@@ -125,7 +125,10 @@ class NotebookRun:
             source = source if source.strip() else "# hidden"  # so that it has its place in the history
         visit.position = self.requests
         if source.strip():
-            visit.reply = self.ask_visibly(self._request(step, source))
+            request = self._request(step, source)
+            if cell and cell.has_hidden_code and step.visible_source.strip() and self._later_tests(visit):
+                request = replace(request, later_names=[])  # the names would tell of hidden tests
+            visit.reply = self.ask_visibly(request)
             self._keep_outputs(visit, visit.reply)
             self._explain(visit, visit.where, visit.reply)
         if cell and cell.judged:
@@ -197,7 +200,13 @@ class NotebookRun:
         self.ask(Rewind(visit.position, self.keeps_effects))
         request, later = self._request(visit.step, cell.source), self._later_names(visit, cell)
         if later and not self.keeps_effects:
-            self.keeps_effects = reads_history(later) or changes_libraries(self.notebook, cell)
+            self.keeps_effects = (
+                # What the visible part did must not stand either: the hidden part may undo it.
+                visit.reply.has_side_effects
+                or not later.isdisjoint(flow(cell.released).defines)
+                or reads_history(later)
+                or changes_libraries(self.notebook, cell)
+            )
             request = replace(request, later_names=None if self.keeps_effects else sorted(later))
         reply = self.ask(request)
         self.keeps_effects |= reply.has_side_effects
@@ -206,18 +215,20 @@ class NotebookRun:
         self._explain(visit, visit.where, self._disclosed(visit, reply))
         return reply
 
+    def _later_tests(self, visit: Visit) -> list[Cell]:
+        cells = [each.step.cell for each in self.visits[visit.index + 1 :]]
+        return [cell for cell in cells if cell and cell.is_automatic]
+
     def _later_names(self, visit: Visit, cell: Cell) -> set[str]:
         """That later tests may read, directly or through the cells before them. None without such a test."""
-        later = [each.step for each in self.visits[visit.index + 1 :]]
-        tests = [step.cell for step in later if step.cell and step.cell.is_automatic]
-        if not tests:
+        if not (tests := self._later_tests(visit)):
             return set()
-        functions = [each.step for each in self.visits[: visit.index] if flow(each.step.source).functions]
-        names = names_used(
-            step.visible_source if step.cell and step.cell.judged else step.source
-            for step in later + functions
-        )
-        names = names.union(*map(checked_names, tests), ["__name__"])
+        steps = [each.step for each in self.visits]
+        sources = [step.visible_source if step.cell and step.cell.judged else step.source for step in steps]
+        earlier, later = sources[: visit.index], sources[visit.index + 1 :]
+        names = names_read(earlier, later).union(*map(checked_names, tests), ["__name__"])
+        if may_read_any_name(earlier, later):
+            names.add(ANY_NAME)
         return names - {each.name for each in imports_in(cell.released)}
 
     def _keep_outputs(self, visit: Visit, reply: Reply) -> None:

@@ -1,6 +1,8 @@
 """Whether a test has changed anything that a later cell could notice. In doubt, it has."""
 
+import builtins
 import inspect
+import logging
 import os
 import pickle
 import re
@@ -13,6 +15,8 @@ from typing import Any
 
 from grader.runner import authors, seeding
 
+ANY_NAME = "*"  # among the later names, it stands for all
+_HISTORY = re.compile(r"_{1,3}|_i{1,3}|_i?\d+")  # which every cell changes
 _MACHINERY = {
     "__builtins__",
     "__spec__",
@@ -29,16 +33,30 @@ class State:
     def __init__(self, shell: Any, source: str, later_names: list[str], folder: str) -> None:
         namespace = self.namespace = shell.user_ns
         self.context, self.later_names, self.folder = shell.context, later_names, folder
-        self.reached = [namespace[name] for name in set(re.findall(r"\w+", source)) if name in namespace]
+        words = set(re.findall(r"\w+", source))
+        # A module that the source imports need not have a name here yet.
+        self.reached = [place[name] for place in (namespace, sys.modules) for name in words if name in place]
+        self.modules = set(sys.modules)
         self.bound = self._bindings()
         self.contents = self._contents()
 
     def has_changed(self) -> bool:
-        rebound = any(now is not before for now, before in zip(self._bindings(), self.bound, strict=True))
-        return rebound or self.contents is None or self.contents != self._contents()
+        now = self._bindings()
+        if now.keys() != self.bound.keys() or any(now[name] is not self.bound[name] for name in now):
+            return True
+        if any(_is_in_folder(name, self.folder) for name in sys.modules.keys() - self.modules):
+            return True
+        return self.contents is None or self.contents != self._contents()
 
-    def _bindings(self) -> list[object]:
-        return [self.namespace.get(name, self) for name in self.later_names]
+    def _bindings(self) -> dict[str, object]:
+        names = [*self.later_names, *vars(builtins)]  # any code may rely on a builtin
+        if ANY_NAME in names:
+            names = list(self.namespace)
+        return {
+            name: self.namespace[name]
+            for name in names
+            if name in self.namespace and not _HISTORY.fullmatch(name)
+        }
 
     def _contents(self) -> int | None:
         pickler = _Hasher(self.folder)
@@ -46,7 +64,7 @@ class State:
         settings = sorted(map(repr, self.context.values())), os.getcwd(), dict(os.environ), sys.path
         try:
             with warnings.catch_warnings(action="ignore"):
-                pickler.dump([self.reached, seeding.global_state(), settings])
+                pickler.dump([self.reached, seeding.global_state(), settings, _log_levels()])
         except Exception:  # such as a generator, whose state cannot be seen
             return None
         return pickler.sink.checksum
@@ -92,8 +110,18 @@ class _Hasher(pickle.Pickler):
         return int, (id(value),), state  # the state comes last, so it may refer to its owner
 
     def _is_local(self, module: str | None, code: CodeType | None = None) -> bool:
-        file = getattr(sys.modules.get(module or ""), "__file__", None) or ""
-        return module == "__main__" or file.startswith(self.folder) or bool(code and authors.author_of(code))
+        is_own = module == "__main__" or _is_in_folder(module or "", self.folder)
+        return is_own or bool(code and authors.author_of(code))
+
+
+def _is_in_folder(module: str, folder: str) -> bool:
+    return str(getattr(sys.modules.get(module), "__file__", None)).startswith(folder)
+
+
+def _log_levels() -> dict[str, int]:
+    """Pickle only names a logger."""
+    loggers = [logging.root, *logging.root.manager.loggerDict.values()]
+    return {each.name: each.level for each in loggers if isinstance(each, logging.Logger) and each.level}
 
 
 def _names(code: CodeType) -> Iterator[str]:

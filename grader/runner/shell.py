@@ -82,7 +82,9 @@ class ZMQInteractiveShell(InteractiveShell):
         shell.tampering = Tampering(shell)
         shell.set_hook("show_in_pager", lambda *_, **__: None)  # as for `len?`, which is no output
         # `%load_ext autoreload` reads every module's source, and would complain that ours is closed to it.
-        logging.getLogger("autoreload").addFilter(lambda record: str(PACKAGE_FOLDER) not in record.getMessage())
+        logging.getLogger("autoreload").addFilter(
+            lambda record: str(PACKAGE_FOLDER) not in record.getMessage()
+        )
         stderr.install()
         return shell
 
