@@ -91,6 +91,7 @@ class _Agent:
         self.server = CallServer(shell.user_ns)
         self.snapshots = Snapshots(channel, self.loop)
         shell.outputs.owner = os.getpid()
+        shell.open_store()
         seeding.seed(start.seed)
         authors.add_modules(start.lab_modules, Author.LAB)
         authors.add_modules(start.student_modules, Author.STUDENT)

@@ -30,6 +30,7 @@ class NotShareable(Exception):
 def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> Opening:
     origin, folder = os.getcwd(), Path(OPENING_FOLDER).resolve()
     move_into(folder)
+    shell.open_store()
     sys.path.insert(0, "")
     loop = asyncio.new_event_loop()
     started, memory = time.process_time(), psutil.Process().memory_info().data
@@ -45,6 +46,7 @@ def run_opening(shell: ZMQInteractiveShell, plan: Plan) -> Opening:
     os.chdir(origin)
     os.environ.update(dict.fromkeys(FOLDER_VARIABLES, origin))
     tempfile.tempdir = None
+    shell.open_store()
     del folder
     if not unchanged or any(reply.error for reply in replies) or _remembers(OPENING_FOLDER, shell.user_ns):
         raise NotShareable

@@ -5,6 +5,7 @@ import builtins
 import contextvars
 import getpass
 import logging
+import os
 import re
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+from IPython.extensions.storemagic import StoreMagics
 from traitlets.config import Config
 
 from grader import PACKAGE_FOLDER
@@ -29,6 +31,7 @@ from grader.values.messages import Author, Raised, Reply, RunCell, Sign
 
 _CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
 _MACHINERY = re.compile(r"/IPython/core/|/grader/runner/")
+_FOR_THE_BROWSER = ("autosave", "clear", "less", "more", "man")  # magics that only a kernel has
 
 
 class _Publisher(DisplayPublisher):
@@ -67,7 +70,7 @@ class ZMQInteractiveShell(InteractiveShell):
     def start(cls, outputs: Outputs) -> "ZMQInteractiveShell":
         sys.stdout, sys.stderr = Stream(outputs, "stdout", 1), Stream(outputs, "stderr", 2)
         builtins.input = getpass.getpass = _no_input
-        config = Config({"HistoryManager": {"enabled": False}})
+        config = Config({"HistoryManager": {"hist_file": ":memory:"}})  # as nbgrader has it
         shell = cls.instance(
             config=config,
             displayhook_class=_ResultHook,
@@ -80,13 +83,26 @@ class ZMQInteractiveShell(InteractiveShell):
             contextvars.copy_context(),
         )
         shell.tampering = Tampering(shell)
-        shell.set_hook("show_in_pager", lambda *_, **__: None)  # as for `len?`, which is no output
+        shell.add_kernel_features()
+        stderr.install()
+        return shell
+
+    def add_kernel_features(self) -> None:
+        """Most do nothing where nobody watches, but the rest of their cell must still run."""
+        self.set_hook("show_in_pager", _ignore)  # as for `len?`
+        for name in _FOR_THE_BROWSER:
+            self.register_magic_function(_ignore, magic_name=name)
+        os.environ["PYTHONBREAKPOINT"] = "0"
+        self.register_magics(StoreMagics)
         # `%load_ext autoreload` reads every module's source, and would complain that ours is closed to it.
         logging.getLogger("autoreload").addFilter(
             lambda record: str(PACKAGE_FOLDER) not in record.getMessage()
         )
-        stderr.install()
-        return shell
+        self.open_store()
+
+    def open_store(self) -> None:
+        """`%cd`, `%store` and `%bookmark` write to it, so it must follow the home folder."""
+        self.db = type(self.db)(os.path.expanduser("~/.ipython/store"))
 
     def enable_gui(self, gui: Any = None) -> None:
         """Inline figures need no event loop."""
@@ -130,7 +146,7 @@ class ZMQInteractiveShell(InteractiveShell):
         )
 
     def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
-        """IPython would format its own traceback anyway, for a history that is switched off."""
+        """IPython would format its own traceback anyway, for its history."""
         return {}
 
     def _tee(self, channel: str) -> Any:
@@ -180,6 +196,10 @@ class ZMQInteractiveShell(InteractiveShell):
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", result)
         return result
+
+
+def _ignore(*_: Any, **__: Any) -> None:
+    pass
 
 
 def _no_input(*_: Any, **__: Any) -> str:

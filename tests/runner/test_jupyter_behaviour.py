@@ -37,6 +37,11 @@ def probe(tmp_path_factory):
         ("from IPython.display import clear_output\nprint(1); clear_output(); print(2)", "2\n"),
         ("import os; print(os.environ['NBGRADER_EXECUTION'])", "autograde\n"),
         ("len?", ""),
+        ("!mkdir inner\n%cd -q inner\n%cd -q ..\n!ls -d inner", "inner\n"),
+        ("x = 3\n%store x\ndel x\n%store -r x\nprint(x)", "Stored 'x' (int)\n3\n"),
+        ("%autosave 60\n%clear\nprint('on')", "on\n"),
+        ("breakpoint()\nprint('on')", "on\n"),
+        ("%history -l 1 -f last\nprint('assert_allclose' in open('last').read())", "True\n"),
         ("%load_ext autoreload\n%autoreload 2", ""),
     ],
 )
