@@ -26,9 +26,7 @@ class Question:
 
 
 NAMES = ["x", "n", "total", "data", "result"]
-IMPORTS = (
-    "import asyncio, collections, functools, io, itertools, json, logging, math, os, random, sys, warnings"
-)
+IMPORTS = "import asyncio, collections, functools, io, itertools, json, logging, math, os, random, sys, warnings\nrandom.seed(0)"
 FILES = {
     "tools.py": (
         "import sys\nLIMIT = 3\ncalls = []\n"
@@ -298,6 +296,22 @@ DISPLAYS = [
     "import subprocess\nsubprocess.run(['echo', '$k'], capture_output=True).stdout",
     "from __future__ import annotations\ndef typed(a: Missing): pass",
     "os.environ.get('NBGRADER_EXECUTION')",
+    "%%html\n<i>$k</i>",
+    "!!echo $k",
+    "%ls -1 kit/*.py",
+    "%cat data/numbers.txt",
+    "%alias greet echo hi\n%greet $k",
+    "timing = %timeit -q -o -n1 -r1 $k",
+    "%history -l 1",
+    "help(abs)",
+    "%%capture\n%autosave 60\n$v = $k",
+    "%cd -q kit\n%cd -q ..",
+    "class Rich:\n    def _repr_html_(self):\n        return '<b>$k</b>'\n    def __repr__(self):\n        return 'rich'\nRich()",
+    "import threading\nworker = threading.Thread(target=data.append, args=[$k])\nworker.start()\nworker.join()",
+    "import pprint\npprint.pprint({'a': [$k]}, width=5)",
+    "for i in range(3):\n    print(i, end=' ', flush=True)",
+    "if True:\n    $k",
+    "import doctest\ndef doubled():\n    '>>> 2 * 2\\n4'\ndoctest.run_docstring_examples(doubled, {})",
 ]
 PLOT = "%matplotlib inline\nimport matplotlib.pyplot as plt\nplt.figure(figsize=(1, 1))\nplt.plot([1, $k]);"
 MISTAKES = [
@@ -335,6 +349,21 @@ MISTAKES = [
     "%reset_selective -f ^$v",
     "%xmode Minimal",
     "len?",
+    "os.chdir('data')",
+    "os.remove('data/numbers.txt')",
+    "print = $k",
+    "from math import *",
+    "import absent_package",
+    "class Shy:\n    def __repr__(self):\n        raise ValueError\nShy()",
+    "breakpoint()\n$v = $k",
+    "%cd -q data",
+    "logging.basicConfig(stream=sys.stdout, level=logging.INFO, force=True)\nlogging.info('hello')",
+    "task = asyncio.ensure_future(asyncio.sleep(999))",
+    "%config InteractiveShell.ast_node_interactivity = 'last_expr_or_assign'",
+    "%%writefile tools.py\nLIMIT = $k",
+    "await asyncio.sleep(0)\nsys.exit()",
+    "raise StopIteration",
+    "raise asyncio.CancelledError",
     "from IPython.core.interactiveshell import InteractiveShell\nInteractiveShell.ast_node_interactivity = 'all'\n1\n2",
 ]
 # Ways to say that `$got` should be `$want`, and ways for a test cell to end.

@@ -45,10 +45,11 @@ def write_files(folder, files):
 class RandomNotebook:
     def __init__(self, rng, name, earlier):
         self.rng, self.name = rng, name
-        self.states = [parts.VARIABLES, *rng.sample(parts.STATES, rng.randint(1, 3))]
+        self.states = [parts.VARIABLES, *rng.sample(parts.STATES, rng.choice([1, 1, 2, 3]))]
+        self.share_of_states = rng.choice([0.2, 0.5, 0.9])  # among what cells are about
         self.states += [parts.NUMPY] * (rng.random() < 0.08)
         self.questions = {}  # by grade_id: the question, and the name that it asks for
-        self.tests = {}  # by grade_id: its lines
+        self.tests = {}  # by grade_id: its cell magic, and its lines
         self.cells = [text(f"# {name}"), locked(parts.IMPORTS, "imports"), locked(parts.HELPERS, "helpers")]
         for number, state in enumerate(self.states):
             setup = self.fill(state.setup)
@@ -96,13 +97,15 @@ class RandomNotebook:
         )
         for position in hidden:
             lines[position].is_hidden = True
-        self.tests[grade_id] = lines
+        can_wrap = not any("await" in line.source + line.probe for line in lines)
+        magic = rng.choice(["%%time\n", "%%capture\n"]) if can_wrap and rng.random() < 0.1 else ""
+        self.tests[grade_id] = magic, lines
         self.cells.append(cell("", grade_id, grade=True, locked=True, points=points))
 
     def subject(self):
         """Mostly the latest question, or else an earlier one or some shared state."""
         asked = list(self.questions.values())
-        if self.rng.random() < 0.5:
+        if self.rng.random() < self.share_of_states:
             return self.rng.choice(self.states), ""
         return asked[-1] if self.rng.random() < 0.7 else self.rng.choice(asked)
 
@@ -130,20 +133,20 @@ class RandomNotebook:
     def learn_expectations(self, folder):
         record = folder.parent / f"{self.name}.record"
         record.touch()
-        for node, lines in self.test_cells():
-            node.source = "\n".join(
+        for node, (magic, lines) in self.test_cells():
+            node.source = magic + "\n".join(
                 _recorded(line, [grade_id(node), n], record) for n, line in enumerate(lines)
             )
         stock.execute(nbformat.v4.new_notebook(cells=nbformat.from_dict(self.cells), metadata=KERNEL), folder)
         seen = {(name, n): value for name, n, value in map(json.loads, record.read_text().splitlines())}
-        for node, lines in self.test_cells():
+        for node, (magic, lines) in self.test_cells():
             sources = []
             for n, line in enumerate(lines):
                 value = seen.get((grade_id(node), n))
                 if value is not None and not re.search(r" at 0x|/tmp", value):
                     source = fill(line.source, got=line.probe, want=repr(value))
                     sources.append(f"{BEGIN}\n{source}\n{END}" if line.is_hidden else source)
-            node.source = "\n".join(sources).replace(f"{END}\n{BEGIN}\n", "") or "pass"
+            node.source = magic + ("\n".join(sources).replace(f"{END}\n{BEGIN}\n", "") or "pass")
 
     def student_cells(self, released):
         rng, cells = self.rng, []

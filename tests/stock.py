@@ -6,6 +6,7 @@ from contextlib import chdir
 from nbgrader.converters import Autograde, GenerateAssignment
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import Execute
+from nbgrader.utils import setenv
 from traitlets.config import Config
 
 LOG = logging.getLogger("stock")
@@ -23,7 +24,8 @@ def autograde(folder):
 
 def execute(notebook, folder):
     """Run a notebook in a kernel, as `autograde` does."""
-    return Execute(config=CONFIG, log=LOG).preprocess(notebook, {"metadata": {"path": str(folder)}})[0]
+    with setenv(NBGRADER_EXECUTION="autograde"):
+        return Execute(config=CONFIG, log=LOG).preprocess(notebook, {"metadata": {"path": str(folder)}})[0]
 
 
 def _convert(converter, folder):

@@ -15,7 +15,7 @@ import pytest
 import stock
 from courses import Classroom, gradebook_rows
 from kernel_server import forked_kernels
-from nbgrader.utils import determine_grade
+from nbgrader.utils import determine_grade, setenv
 from random_labs import BEGIN, END, grade_id, write_course
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Object of type .* not in session")]
@@ -43,8 +43,8 @@ UNAWAITED = re.compile(
 
 
 @pytest.fixture(scope="module", autouse=True)
-def kernels():
-    with forked_kernels():
+def kernels(tmp_path_factory):
+    with setenv(IPYTHONDIR=str(tmp_path_factory.mktemp("ipython"))), forked_kernels():
         yield
 
 
@@ -55,7 +55,8 @@ def shown(cell):
         if output.output_type == "stream":
             streams[output.name] += output.text
         elif output.output_type == "error":
-            others.append(f"error: {output.ename}")
+            # nbgrader adds a nameless error after a `__repr__` that raises.
+            others += [f"error: {output.ename}"] * (output.ename != "NoneType")
         else:
             others.append(f"{output.output_type}: {output.data.get('text/plain')}")
     streams["stderr"] = UNAWAITED.sub("", ERROR_REPORTS.sub("", streams["stderr"]))
