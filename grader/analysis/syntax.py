@@ -8,8 +8,11 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 
 def as_python(source: str) -> str:
-    """A cell without IPython's own syntax."""
-    return TransformerManager().transform_cell(re.sub(r"\A\s*%%(time|capture)\b.*", "", source))
+    """A cell without IPython's own syntax. One that IPython cannot read stays as it is."""
+    try:
+        return TransformerManager().transform_cell(re.sub(r"\A\s*%%(time|capture)\b.*", "", source))
+    except Exception:  # such as an IndentationError, or a RuntimeError after 500 magics
+        return source
 
 
 def parse(python: str) -> ast.Module | None:

@@ -11,7 +11,7 @@ import shutil
 import subprocess
 import sys
 import traceback
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -189,7 +189,9 @@ class ZMQInteractiveShell(InteractiveShell):
         )
 
     async def _run(self, source: str, store_history: bool) -> ExecutionResult:
-        python = self.transform_cell(source) if "await" in source or "async" in source else ""
+        python = ""
+        with suppress(Exception):  # `run_cell` reports it, and counts the cell
+            python = self.transform_cell(source) if "await" in source or "async" in source else ""
         if not python or not self.should_run_async(source, transformed_cell=python):
             return self.run_cell(source, store_history)
         result = await self.run_cell_async(source, store_history, transformed_cell=python)

@@ -18,6 +18,8 @@ from kernel_server import forked_kernels
 from nbgrader.utils import determine_grade, setenv
 from random_labs import BEGIN, END, grade_id, write_course
 
+from grader.model.notes import NoteKind
+
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:Object of type .* not in session")]
 SEEDS = [
     seed
@@ -122,6 +124,10 @@ def test_scores_and_outputs_are_nbgraders(seed, tmp_path):
     stock_scores = {row[:3]: row[3] for row in gradebook_rows(theirs)}
     differences, seen = [], Counter()
     for student, standing in Classroom(ours).grade(jobs=1).items():
+        assert not any(note.kind is NoteKind.GRADING_FAILED for note in standing.notes), (
+            student,
+            standing.notes,
+        )
         scores, visible = {each.key: each.score for each in standing.cells}, None
         for path in sorted(theirs.glob(f"autograded/{student}/lab/*.ipynb")):
             cells, our_cells = code_cells(path), code_cells(ours / path.relative_to(theirs))

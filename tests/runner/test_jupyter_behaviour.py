@@ -114,6 +114,12 @@ def test_a_student_can_plot_in_a_lab_that_does_not(plain):
         assert picture(Probe(engine), "import pandas as pd\npd.Series([0, 1]).plot();").width > 500
 
 
+@pytest.mark.parametrize("line", ["x = 1", "await x"])
+def test_a_wrong_indent_fails_only_its_cell(probe, line):
+    probe("def square(x): return x * x", f"if True:\n    {line}\n  {line}")
+    assert (probe.error, probe.points) == ("IndentationError", 7)
+
+
 def test_an_error_shows_the_students_line(probe):
     (error,) = probe("def f():\n    return 1 / 0\nf()").outputs
     assert error.ename == "ZeroDivisionError" and "    return 1 / 0" in error.traceback
