@@ -101,7 +101,10 @@ class _Hasher(pickle.Pickler):
             state += getattr(value, "__bases__", ())
         elif isinstance(value, property):
             state = [value.fget, value.fset]
-        elif hasattr(type(value), "cache_info") or isinstance(value, staticmethod | classmethod):
+        elif hasattr(type(value), "cache_info"):
+            is_local = self._is_local(value.__module__)
+            state = [value.__wrapped__, tuple(value.cache_info()) if is_local else None]
+        elif isinstance(value, staticmethod | classmethod):
             state = [value.__wrapped__]
         elif inspect.isfunction(value) or inspect.isdatadescriptor(value):
             state = [getattr(value, "__wrapped__", None)]

@@ -29,6 +29,7 @@ NOTICED = {
     "setattr": ("", "", "y = setattr(string, 'digits', '')", "assert not string.digits"),
     "library's table": ("import mimetypes", "", "mimetypes.suffix_map['a'] = 1", "assert mimetypes.suffix_map['a']"),
     "logger": ("", "", "log = logging.getLogger('a')\nlog.setLevel(7)", "assert logging.getLogger('a').level == 7"),
+    "cache": ("import functools\n@functools.cache\ndef f(): return []", "", "f().append(1)", "assert f()"),
     "last input": ("", "", "assert 777", "assert '77' + '7' in _i"),
     "last result": ("'answer'", "'visible'", "pass", "assert _ == 'answer'"),
 }  # fmt: skip
