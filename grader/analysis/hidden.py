@@ -16,7 +16,7 @@ from grader.model.lab import Cell, Notebook
 def starts_as_released(cell: Cell) -> bool:
     """Whether the released text is the cell's first statements, so that an error there ends both alike."""
     released, whole = parse(as_python(cell.released)), parse(as_python(cell.source))
-    if not (released and whole):
+    if not (released and released.body and whole):  # `%%capture` alone is an error
         return False
     return list(map(ast.dump, released.body)) == list(map(ast.dump, whole.body[: len(released.body)]))
 

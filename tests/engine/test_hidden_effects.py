@@ -55,6 +55,11 @@ def test_a_later_test_notices(tmp_path, case):
     assert key_points(tmp_path, *NOTICED[case]) == 2
 
 
+@pytest.mark.parametrize("magic", ["%%capture", "%%time"])
+def test_a_cell_magic_may_have_only_hidden_code(tmp_path, magic):
+    assert key_points(tmp_path, "", magic, "x = 3", "assert x == 3") == 2
+
+
 @pytest.mark.parametrize("case", HARMLESS)
 def test_a_harmless_test_makes_no_cell_run_again(tmp_path, monkeypatch, case):
     kept = []
