@@ -10,8 +10,9 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from types import CodeType
-from typing import Any
+from typing import Any, cast
 
 from grader.runner import authors, seeding
 
@@ -63,11 +64,22 @@ class State:
         # NumPy and decimal keep their settings in context variables.
         settings = sorted(map(repr, self.context.values())), os.getcwd(), dict(os.environ), sys.path
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with _without_warnings():
                 pickler.dump([self.reached, seeding.global_state(), settings, _log_levels()])
         except Exception:  # such as a generator, whose state cannot be seen
             return None
         return pickler.sink.checksum
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    """`catch_warnings` would make Python forget which warnings it has already shown."""
+    filters = cast(list[object], warnings.filters)
+    filters.insert(0, ignore := ("ignore", None, Warning, None, 0))
+    try:
+        yield
+    finally:
+        filters.remove(ignore)
 
 
 class _Sink:

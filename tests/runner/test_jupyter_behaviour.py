@@ -120,6 +120,12 @@ def test_a_wrong_indent_fails_only_its_cell(probe, line):
     assert (probe.error, probe.points) == ("IndentationError", 7)
 
 
+def test_a_warning_shows_once_though_a_test_runs_between(probe):
+    source = "import warnings\ndef warn(): warnings.warn('only ' + 'once')\nwarn()"
+    paper = Paper(probe.engine.lab).append("square", source).add("warn()", after="square_check")
+    assert probe.engine.grade(paper.submission()).notebooks["lab"].count(b"only once") == 1
+
+
 def test_an_error_shows_the_students_line(probe):
     (error,) = probe("def f():\n    return 1 / 0\nf()").outputs
     assert error.ename == "ZeroDivisionError" and "    return 1 / 0" in error.traceback
