@@ -121,9 +121,9 @@ def test_a_wrong_indent_fails_only_its_cell(probe, line):
 
 
 def test_a_warning_shows_once_though_a_test_runs_between(probe):
-    source = "import warnings\ndef warn(): warnings.warn('only ' + 'once')\nwarn()"
-    paper = Paper(probe.engine.lab).append("square", source).add("warn()", after="square_check")
-    assert probe.engine.grade(paper.submission()).notebooks["lab"].count(b"only once") == 1
+    leave = "raise SystemExit"  # about which IPython warns
+    paper = Paper(probe.engine.lab).append("square", leave).add(leave, after="square_check")
+    assert probe.engine.grade(paper.submission()).notebooks["lab"].count(b"UserWarning: To exit") == 1
 
 
 def test_an_error_shows_the_students_line(probe):
