@@ -144,6 +144,7 @@ class Engine:
         result = Result(
             job.submission.student, notes=list(job.submission.notes), was_repaired=job.was_repaired
         )
+        follows_answers = False
         for notebook, fixed in job.repaired.items():
             steps = job.steps[notebook]
             with connect(notebook) as ask:
@@ -159,7 +160,9 @@ class Engine:
             result.answers |= {(notebook.name, name): each for name, each in fixed.answers.items()}
             result.signs |= {(notebook.name, name): each for name, each in run.signs.items()}
             result.overran |= {(notebook.name, name) for name in run.overran}
-            result.setup_errors |= run.setup_errors()
+            if not follows_answers:  # or else the setup may need a file that an answer should have left
+                result.setup_errors |= run.setup_errors()
+            follows_answers |= any(step.is_written or (step.cell and step.cell.is_answer) for step in steps)
             result.notebooks[notebook.name] = graded_notebook(notebook, steps, run.outputs, images)
         return result
 

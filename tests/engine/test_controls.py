@@ -357,3 +357,18 @@ def test_what_repair_discarded_is_reviewed_only_where_it_would_earn_points(plain
         "N = 2" in plain.autograded("locked").read_text()
         and "return x * x" in plain.autograded("module").read_text()
     )
+
+
+def test_a_setup_that_needs_an_earlier_answers_file_is_no_grader_error(tmp_path):
+    first = [function("save", "", "open('n', 'w').write('1')"), checked("saved", 1, "save();")]
+    second = [
+        locked("n = int(open('n').read())"),
+        function("f", "", "return n"),
+        checked("used", 1, "assert f()"),
+    ]
+    write_master(tmp_path, first, notebook="one")
+    write_master(tmp_path, second, notebook="two")
+    room = Classroom(tmp_path)
+    room.hand_in("ann", Paper(room.lab, "one").write("save", "def save(): pass"), "one.ipynb")
+    room.hand_in("ann", Paper(room.lab, "two"), "two.ipynb")
+    assert automatic(room.grade()["ann"]) == {"saved": 1, "used": 0}
