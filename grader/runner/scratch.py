@@ -12,6 +12,9 @@ from grader.util.archives import folder_entries
 
 Files = Mapping[str, Path | bytes]  # by relative name
 OPENING_FOLDER = "scratch-of-the-opening"
+IPYTHON_STORE = (
+    ".ipython/store"  # in the home folder; made early, so as not to count as the notebook's writing
+)
 FOLDER_VARIABLES = {
     "HOME": "home",
     "TMPDIR": "tmp",
@@ -21,7 +24,7 @@ FOLDER_VARIABLES = {
 
 
 def fill_folder(scratch: Path, files: Files) -> None:
-    for name in ("work", "home", "tmp"):
+    for name in ("work", f"home/{IPYTHON_STORE}", "tmp"):
         (scratch / name).mkdir(parents=True)
     for name, content in files.items():
         target = scratch / "work" / name

@@ -25,6 +25,7 @@ from traitlets.config import Config
 from grader import PACKAGE_FOLDER
 from grader.runner import authors, stderr
 from grader.runner.outputs import Outputs, Stream
+from grader.runner.scratch import IPYTHON_STORE
 from grader.runner.tampering import Tampering
 from grader.values.calls import number_of
 from grader.values.messages import Author, Raised, Reply, RunCell, Sign
@@ -102,7 +103,7 @@ class ZMQInteractiveShell(InteractiveShell):
 
     def open_store(self) -> None:
         """`%cd`, `%store` and `%bookmark` write to it, so it must follow the home folder."""
-        self.db = type(self.db)(os.path.expanduser("~/.ipython/store"))
+        self.db = type(self.db)(os.path.expanduser(f"~/{IPYTHON_STORE}"))
 
     def enable_gui(self, gui: Any = None) -> None:
         """Inline figures need no event loop."""

@@ -28,7 +28,7 @@ SEEDS = [
 ]
 VARYING = [
     (r"\x1b\[[\d;]*m|\r(?=\n)", ""),  # a kernel runs programs in a terminal
-    (r"(CPU times|Wall time): .*", r"\1"),
+    (r"(CPU times|Wall time|TimeitResult ): .*", r"\1"),
     (r" at 0x[0-9a-fA-F]+", ""),
     (r"\S*ipykernel_\d+/\d+\.py|<ipython-input-\d+-\w+>", "<cell>"),
 ]
