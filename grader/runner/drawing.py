@@ -29,6 +29,7 @@ right.scatter([0], [1])
 right.axvline(0)
 figure.tight_layout()
 plt.show()
+plt.draw_if_interactive.called = False  # or the first %run would show an empty figure
 """
 
 

@@ -109,6 +109,10 @@ def test_a_figure_needs_no_show(probe):
     assert picture(probe, "plt.plot([0, 1]);") == picture(probe, "plt.plot([0, 1])\nplt.show()")
 
 
+def test_running_a_script_shows_no_figure(probe):
+    assert not probe("%run helpers.py").outputs
+
+
 def test_a_student_can_plot_in_a_lab_that_does_not(plain):
     with Engine(plain.lab, Conditions.of(plain.course, plain.lab)) as engine:
         assert picture(Probe(engine), "import pandas as pd\npd.Series([0, 1]).plot();").width > 500
