@@ -19,6 +19,7 @@ from grader.analysis.hidden import (
 from grader.analysis.imports import imports_in
 from grader.analysis.names import names_in
 from grader.analysis.readers import may_read_any_name, names_read, reads_history
+from grader.analysis.syntax import as_python, parse
 from grader.checks.core import parameters_of, run_check
 from grader.engine.causes import cause, stop_reason
 from grader.engine.disclosure import disclosed
@@ -297,7 +298,7 @@ class NotebookRun:
             return Verdict(Outcome.FAILED, message=f"The test {self._stop_reason(reply)}.")
         if not (error := reply.error):
             return PASSED
-        if error.name in ("SyntaxError", "IndentationError") and not names_in(cell.source).is_python:
+        if error.name in ("SyntaxError", "IndentationError") and parse(as_python(cell.source)) is None:
             return Verdict(Outcome.GRADER_ERROR, detail=f"The test cell is not valid Python: {error.text}")
         if error.name == NotImplementedError.__name__:
             return Verdict(

@@ -187,3 +187,9 @@ def test_a_library_that_complains_only_of_the_answer_is_reviewed(tmp_path):
         wrong="f = abs",
     )
     assert (graded["right"].status, graded["wrong"].status) == ("graded", "needs review")
+
+
+@pytest.mark.parametrize("line", ["lines = !echo", "import asyncio\nawait asyncio.sleep(0)", "%%capture"])
+def test_an_answers_syntax_error_is_not_taken_for_the_tests(tmp_path, line):
+    cells = [function("f", "", "return '1'"), checked("a", 1, f"{line}\nassert eval(f())")]
+    assert automatic(grade(tmp_path, cells, wrong="def f(): return '('")["wrong"]) == {"a": 0}
