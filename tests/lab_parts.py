@@ -359,7 +359,7 @@ MISTAKES = [
     "%cd -q data",
     "logging.basicConfig(stream=sys.stdout, level=logging.INFO, force=True)\nlogging.info('hello')",
     "task = asyncio.ensure_future(asyncio.sleep(999))",
-    "%config InteractiveShell.ast_node_interactivity = 'last_expr_or_assign'",
+    "%config InteractiveShell.ast_node_interactivity = 'last'",
     "%%writefile tools.py\nLIMIT = $k",
     "await asyncio.sleep(0)\nsys.exit()",
     "raise StopIteration",

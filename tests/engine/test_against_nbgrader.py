@@ -2,7 +2,7 @@
 
 Each seed is a lab with ten students. For a long run:
 
-    LAB_SEEDS=0:175 pytest tests/engine/test_against_nbgrader.py
+    LAB_SEEDS=0:180 pytest tests/engine/test_against_nbgrader.py
 """
 
 import os
