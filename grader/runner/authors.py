@@ -25,4 +25,6 @@ def add_modules(names: list[str], author: Author) -> None:
 def author_of(code: CodeType) -> Author | None:
     """None for a library's."""
     name = code.co_filename
+    if name.startswith("<timed ") and code.co_name == "<module>":  # `%time` compiles its cell's code itself
+        return current
     return _by_filename.get(name) or _by_filename.get(os.path.abspath(name))

@@ -189,6 +189,12 @@ def test_a_library_that_complains_only_of_the_answer_is_reviewed(tmp_path):
     assert (graded["right"].status, graded["wrong"].status) == ("graded", "needs review")
 
 
+def test_a_timed_test_may_report_on_stderr(tmp_path):
+    test = checked("a", 1, "%%time\nimport sys", "if f() != 1:\n    print('wrong', file=sys.stderr)")
+    graded = grade(tmp_path, [function("f", "", "return 1"), test], right="", wrong="def f(): return 2")
+    assert (automatic(graded["right"]), automatic(graded["wrong"])) == ({"a": 1}, {"a": 0})
+
+
 @pytest.mark.parametrize("line", ["lines = !echo", "import asyncio\nawait asyncio.sleep(0)", "%%capture"])
 def test_an_answers_syntax_error_is_not_taken_for_the_tests(tmp_path, line):
     cells = [function("f", "", "return '1'"), checked("a", 1, f"{line}\nassert eval(f())")]
