@@ -4,12 +4,14 @@ import asyncio
 import builtins
 import contextvars
 import getpass
+import logging
+import os
 import re
 import shutil
 import subprocess
 import sys
 import traceback
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import Any
 
@@ -17,16 +19,20 @@ from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.error import StdinNotImplementedError
 from IPython.core.interactiveshell import ExecutionResult, InteractiveShell
+from IPython.extensions.storemagic import StoreMagics
 from traitlets.config import Config
 
+from grader import PACKAGE_FOLDER
 from grader.runner import authors, stderr
 from grader.runner.outputs import Outputs, Stream
+from grader.runner.scratch import IPYTHON_STORE
 from grader.runner.tampering import Tampering
 from grader.values.calls import number_of
 from grader.values.messages import Author, Raised, Reply, RunCell, Sign
 
 _CELL_FILE = re.compile(r"<ipython-input-(\d+)-\w+>")
 _MACHINERY = re.compile(r"/IPython/core/|/grader/runner/")
+_FOR_THE_BROWSER = ("autosave", "clear", "less", "more", "man")  # magics that only a kernel has
 
 
 class _Publisher(DisplayPublisher):
@@ -65,7 +71,7 @@ class ZMQInteractiveShell(InteractiveShell):
     def start(cls, outputs: Outputs) -> "ZMQInteractiveShell":
         sys.stdout, sys.stderr = Stream(outputs, "stdout", 1), Stream(outputs, "stderr", 2)
         builtins.input = getpass.getpass = _no_input
-        config = Config({"HistoryManager": {"enabled": False}})
+        config = Config({"HistoryManager": {"hist_file": ":memory:"}})  # as nbgrader has it
         shell = cls.instance(
             config=config,
             displayhook_class=_ResultHook,
@@ -78,8 +84,26 @@ class ZMQInteractiveShell(InteractiveShell):
             contextvars.copy_context(),
         )
         shell.tampering = Tampering(shell)
+        shell.add_kernel_features()
         stderr.install()
         return shell
+
+    def add_kernel_features(self) -> None:
+        """Most do nothing where nobody watches, but the rest of their cell must still run."""
+        self.set_hook("show_in_pager", _ignore)  # as for `len?`
+        for name in _FOR_THE_BROWSER:
+            self.register_magic_function(_ignore, magic_name=name)
+        os.environ["PYTHONBREAKPOINT"] = "0"
+        self.register_magics(StoreMagics)
+        # `%load_ext autoreload` reads every module's source, and would complain that ours is closed to it.
+        logging.getLogger("autoreload").addFilter(
+            lambda record: str(PACKAGE_FOLDER) not in record.getMessage()
+        )
+        self.open_store()
+
+    def open_store(self) -> None:
+        """`%cd`, `%store` and `%bookmark` write to it, so it must follow the home folder."""
+        self.db = type(self.db)(os.path.expanduser(f"~/{IPYTHON_STORE}"))
 
     def enable_gui(self, gui: Any = None) -> None:
         """Inline figures need no event loop."""
@@ -123,7 +147,7 @@ class ZMQInteractiveShell(InteractiveShell):
         )
 
     def _format_exception_for_storage(self, *_: Any, **__: Any) -> dict[str, Any]:
-        """IPython would format its own traceback anyway, for a history that is switched off."""
+        """IPython would format its own traceback anyway, for its history."""
         return {}
 
     def _tee(self, channel: str) -> Any:
@@ -164,13 +188,19 @@ class ZMQInteractiveShell(InteractiveShell):
         )
 
     async def _run(self, source: str, store_history: bool) -> ExecutionResult:
-        python = self.transform_cell(source) if "await" in source or "async" in source else ""
+        python = ""
+        with suppress(Exception):  # `run_cell` reports it, and counts the cell
+            python = self.transform_cell(source) if "await" in source or "async" in source else ""
         if not python or not self.should_run_async(source, transformed_cell=python):
             return self.run_cell(source, store_history)
         result = await self.run_cell_async(source, store_history, transformed_cell=python)
         self.events.trigger("post_execute")
         self.events.trigger("post_run_cell", result)
         return result
+
+
+def _ignore(*_: Any, **__: Any) -> None:
+    pass
 
 
 def _no_input(*_: Any, **__: Any) -> str:

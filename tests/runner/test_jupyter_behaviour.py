@@ -36,6 +36,13 @@ def probe(tmp_path_factory):
         ("import inspect\ndef f(): pass\nprint(inspect.getsource(f))", "def f(): pass\n\n"),
         ("from IPython.display import clear_output\nprint(1); clear_output(); print(2)", "2\n"),
         ("import os; print(os.environ['NBGRADER_EXECUTION'])", "autograde\n"),
+        ("len?", ""),
+        ("!mkdir inner\n%cd -q inner\n%cd -q ..\n!ls -d inner", "inner\n"),
+        ("x = 3\n%store x\ndel x\n%store -r x\nprint(x)", "Stored 'x' (int)\n3\n"),
+        ("%autosave 60\n%clear\nprint('on')", "on\n"),
+        ("breakpoint()\nprint('on')", "on\n"),
+        ("%history -l 1 -f last\nprint('assert_allclose' in open('last').read())", "True\n"),
+        ("%load_ext autoreload\n%autoreload 2", ""),
     ],
 )
 def test_magics_shell_lines_and_await(probe, code, printed):
@@ -102,9 +109,25 @@ def test_a_figure_needs_no_show(probe):
     assert picture(probe, "plt.plot([0, 1]);") == picture(probe, "plt.plot([0, 1])\nplt.show()")
 
 
+def test_running_a_script_shows_no_figure(probe):
+    assert not probe("%run helpers.py").outputs
+
+
 def test_a_student_can_plot_in_a_lab_that_does_not(plain):
     with Engine(plain.lab, Conditions.of(plain.course, plain.lab)) as engine:
         assert picture(Probe(engine), "import pandas as pd\npd.Series([0, 1]).plot();").width > 500
+
+
+@pytest.mark.parametrize("line", ["x = 1", "await x"])
+def test_a_wrong_indent_fails_only_its_cell(probe, line):
+    probe("def square(x): return x * x", f"if True:\n    {line}\n  {line}")
+    assert (probe.error, probe.points) == ("IndentationError", 7)
+
+
+def test_a_warning_shows_once_though_a_test_runs_between(probe):
+    leave = "raise SystemExit"  # about which IPython warns
+    paper = Paper(probe.engine.lab).append("square", leave).add(leave, after="square_check")
+    assert probe.engine.grade(paper.submission()).notebooks["lab"].count(b"UserWarning: To exit") == 1
 
 
 def test_an_error_shows_the_students_line(probe):
