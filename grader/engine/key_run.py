@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from grader.analysis.dependencies import flow, key_names
 from grader.engine.key import Variables
-from grader.engine.notebook_run import NotebookRun, Visit
+from grader.engine.notebook_run import NotebookRun
+from grader.engine.visit import Visit
 from grader.model.lab import Cell
 from grader.values.messages import ReadVariable, Reply
 

@@ -1,11 +1,7 @@
 """Run one notebook and decide its tests: first all that its student may see, then the hidden work."""
 
-import copy
-import math
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from pathlib import PureWindowsPath
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,19 +14,16 @@ from grader.analysis.hidden import (
     visible_lines,
 )
 from grader.analysis.imports import imports_in
-from grader.analysis.names import names_in
 from grader.analysis.readers import may_read_any_name, names_read, reads_history
-from grader.analysis.syntax import as_python, parse
-from grader.checks.running import run_check
-from grader.engine.causes import cause, stop_reason
-from grader.engine.disclosure import disclosed
 from grader.engine.judge import Judge
-from grader.engine.watchdog import CheckTimeout, Watchdog
+from grader.engine.judged_cell import JudgedCell
+from grader.engine.outcomes import Outcomes, partial_credit
+from grader.engine.visit import Visit
 from grader.model.lab import Cell, Notebook, Role
 from grader.model.limits import Stop
 from grader.model.notes import Note
 from grader.model.results import CellKey
-from grader.model.verdicts import PASSED, AnswerFailed, Outcome, Verdict, worst
+from grader.model.verdicts import PASSED, Outcome, Verdict
 from grader.runner.effects import ANY_NAME
 from grader.submissions.placement import Step
 from grader.values.messages import (
@@ -44,31 +37,6 @@ from grader.values.messages import (
     RunCell,
     Snapshot,
 )
-from grader.values.rebuild import holds_function
-
-# For a cell's hidden checks, without the student's code that they call. A longer cell limit replaces it.
-CHECK_SECONDS = 60
-_LEFTOVER_RAISE = re.compile(r"^\s*raise NotImplementedError", re.MULTILINE)
-
-
-@dataclass
-class Visit:
-    """A code cell, and what became of it before any hidden work."""
-
-    step: Step
-    index: int
-    position: int = 0  # among the visible requests, of the state that its hidden work starts from
-    reply: Reply = field(default_factory=Reply)
-    variables: dict[str, Reply] = field(default_factory=dict)  # that its judged checks take
-
-    @property
-    def has_functions(self) -> bool:
-        return any(holds_function(reply.value) for reply in self.variables.values())
-
-    @property
-    def where(self) -> str:
-        cell = self.step.cell
-        return f"Cell {cell.grade_id}" if cell and cell.grade_id else f"Code cell {self.index + 1}"
 
 
 class NotebookRun:
@@ -92,7 +60,7 @@ class NotebookRun:
         self.repeats: dict[str, list[Verdict]] = {}
         self.signs: dict[str, set[str]] = {}
         self.overran: set[str] = set()
-        self.causes: list[Note] = []
+        self.outcomes = Outcomes(judge.lab, judge.limits, self.visits)
 
     def ask_visibly(self, request: Request) -> Reply:
         self.requests += 1
@@ -138,7 +106,7 @@ class NotebookRun:
                 request = replace(request, later_names=[])  # the names would tell of hidden tests
             visit.reply = self.ask_visibly(request)
             self._keep_outputs(visit, visit.reply)
-            self._explain(visit, visit.where, visit.reply)
+            self.outcomes.explain(visit, visit.where, visit.reply)
         if cell and cell.judged:
             visit.variables = {each.name: self.ask_visibly(each) for each in self._reads(cell)}
             visit.position = self.requests
@@ -152,7 +120,7 @@ class NotebookRun:
         if not (cell := visit.step.cell) or not (cell.is_automatic or cell.has_hidden_code):
             return
         if cell.judged:
-            visible = self._asserted(visit, cell, visit.reply)
+            visible = self.outcomes.asserted(visit, cell, visit.reply)
             # A hidden check knows the mistake, and its credit; a visible one can only fail.
             verdict, *self.repeats[cell.grade_id] = (
                 visible if each == PASSED else each for each in self._judged(visit, cell)
@@ -163,9 +131,9 @@ class NotebookRun:
                 visit.reply = reply
             if not cell.is_automatic:
                 return
-            verdict = self._asserted(visit, cell, reply)
+            verdict = self.outcomes.asserted(visit, cell, reply)
             if verdict == PASSED and reply.value is not None:
-                verdict = _partial_credit(reply.value, cell.points or 0)
+                verdict = partial_credit(reply.value, cell.points or 0)
             if signs := {sign for sign in reply.signs if isinstance(sign, str)}:
                 self.signs[cell.grade_id] = signs
         self.verdicts[cell.grade_id] = verdict
@@ -176,7 +144,9 @@ class NotebookRun:
     def notes(self) -> list[Note]:
         """A cause needs a TA's eye only if it may have cost points."""
         lost_points = any(verdict != PASSED for verdict in self.verdicts.values())
-        notes = [replace(note, review=note.review and lost_points) for note in dict.fromkeys(self.causes)]
+        notes = [
+            replace(note, review=note.review and lost_points) for note in dict.fromkeys(self.outcomes.causes)
+        ]
         return sorted(notes, key=lambda note: not note.review)[:20]
 
     def setup_errors(self) -> set[str]:
@@ -221,7 +191,7 @@ class NotebookRun:
         self.keeps_effects |= reply.has_side_effects
         if cell.has_hidden_code:  # no student sees the outputs of such a cell
             self._keep_outputs(visit, reply)
-        self._explain(visit, visit.where, self._disclosed(visit, reply))
+        self.outcomes.explain(visit, visit.where, self.outcomes.disclosed(visit, reply))
         return reply
 
     def _later_tests(self, visit: Visit) -> list[Cell]:
@@ -243,84 +213,9 @@ class NotebookRun:
     def _keep_outputs(self, visit: Visit, reply: Reply) -> None:
         self.outputs[visit.step] = list(reply.outputs)
         if reply.stopped:
-            self.outputs[visit.step].append(error_output("Stopped", f"This cell {self._stop_reason(reply)}."))
-
-    def _stop_reason(self, reply: Reply) -> str:
-        return stop_reason(reply.stopped or Stop.CRASH, self.judge.limits)
-
-    def _explain(self, visit: Visit, where: str, reply: Reply) -> None:
-        if reply.failed:
-            steps = [each.step for each in self.visits]
-            later = {
-                name for step in steps[visit.index + 1 :] if step.is_students for name in step.names.binds
-            }
-            for step in steps[: visit.index + 1]:  # an earlier cell would define it, had that cell worked
-                later -= names_in(step.source).binds | (
-                    names_in(step.cell.solution).binds if step.cell else set()
-                )
-            note = cause(where, reply, later, self.judge.lab, self.judge.limits)
-            self.causes += [note] if note else []
-
-    def _disclosed(self, visit: Visit, reply: Reply) -> Reply:
-        if not reply.error:
-            return reply
-        earlier = self.visits[: visit.index + 1]
-        sources = [each.step.visible_source for each in earlier]
-        subjects: set[str] = set()
-        if reply.error.name == NameError.__name__:
-            subjects = subjects.union(*(names_in(source).reads for source in sources))
-            subjects = subjects.difference(
-                *(names_in(each.step.visible_source).binds for each in earlier if not each.reply.failed)
+            self.outputs[visit.step].append(
+                error_output("Stopped", f"This cell {self.outcomes.stop_reason(reply)}.")
             )
-        elif reply.error.name == ModuleNotFoundError.__name__:
-            subjects = {
-                each.package for source in sources for each in imports_in(source) if not each.is_top_level
-            }
-        elif name := PureWindowsPath(reply.error.subject.removesuffix(" not found.")).name:
-            named = [
-                file
-                for file in self.judge.lab.files
-                if any(PureWindowsPath(file).name in each for each in sources)
-            ]
-            reply, subjects = (
-                replace(reply, error=replace(reply.error, subject=name)),
-                {PureWindowsPath(file).name for file in named},
-            )
-        assert reply.error
-        return replace(reply, error=disclosed(reply.error, subjects))
-
-    def _unanswered(self, visit: Visit) -> str:
-        """Why there is a NotImplementedError."""
-        answers = [
-            each.step for each in self.visits[: visit.index] if each.step.cell and each.step.cell.is_answer
-        ]
-        if answers and answers[-1].is_written and _LEFTOVER_RAISE.search(answers[-1].source):
-            return "Your answer still has the line `raise NotImplementedError()`. Delete it."
-        return ""
-
-    def _asserted(self, visit: Visit, cell: Cell, reply: Reply) -> Verdict:
-        """The verdict of code that ran in the student's process."""
-        if reply.stopped is Stop.NOTEBOOK_TIME:
-            return self._not_run(reply)
-        if reply.stopped:
-            return Verdict(Outcome.FAILED, message=f"The test {self._stop_reason(reply)}.")
-        if not (error := reply.error):
-            return PASSED
-        if error.name in ("SyntaxError", "IndentationError") and parse(as_python(cell.source)) is None:
-            return Verdict(Outcome.GRADER_ERROR, detail=f"The test cell is not valid Python: {error.text}")
-        if error.name == NotImplementedError.__name__:
-            return Verdict(
-                Outcome.FAILED, message=self._unanswered(visit) or "This question is not answered yet."
-            )
-        # Only the run that held nothing hidden is quoted.
-        if (seen := visit.reply.error) and seen.name == error.name:
-            return Verdict(Outcome.FAILED, message=f"A visible test failed: {str(seen)[:500]}")
-        kind = disclosed(error, ()).name or "an error"
-        said = "failed" if kind == AssertionError.__name__ else f"raised {kind}"
-        return Verdict(Outcome.FAILED, message=f"A hidden test {said}.", detail=str(error))
-
-    def _not_run(self, reply: Reply) -> Verdict:
-        return Verdict(message=f"This check {self._stop_reason(reply)}.")
 
     def _judged(self, visit: Visit, cell: Cell) -> list[Verdict]:
         """Under each seed."""
@@ -331,63 +226,12 @@ class NotebookRun:
             visit.variables = {}
         if self.keeps_effects or visit.has_functions:
             self.ask(Rewind(visit.position, self.keeps_effects))
-        return [self._run_checks(visit, cell, seed) for seed in self.seeds]
-
-    def _run_checks(self, visit: Visit, cell: Cell, seed: int) -> Verdict:
-        cut_short: list[Reply] = []
-        watchdog = Watchdog(max(CHECK_SECONDS, self.judge.limits.cell_seconds))
-
-        def send(request: Request) -> Reply:
-            if isinstance(request, ReadVariable) and request.name in visit.variables:
-                reply = copy.deepcopy(visit.variables[request.name])  # a check may change what it gets
-            else:
-                with watchdog.paused():
-                    reply = self.ask(request)
-            shown = self._disclosed(visit, reply)
-            self._explain(visit, f"The code called by {cell.grade_id}", shown)
-            if reply.stopped:
-                cut_short.append(reply)
-                raise AnswerFailed(f"Your code {self._stop_reason(reply)}.")
-            if reply.error and shown.error:
-                if reply.error.name == NotImplementedError.__name__ and (why := self._unanswered(visit)):
-                    raise AnswerFailed(why)
-                return replace(reply, error=replace(shown.error, traceback=reply.error.traceback))
-            return reply
-
-        def ask_key(request: Request) -> Reply:
-            assert self.key
-            with watchdog.paused():
-                return self.key((self.notebook.name, cell.grade_id))(request)
-
-        verdicts: list[Verdict] = []
-        settings = self.judge.settings(seed, counts_asserts=True, key=ask_key if self.key else None)
-        try:
-            with watchdog:
-                for check in self.judge.checks[cell]:
-                    verdicts.append(run_check(check, send, settings))
-        except CheckTimeout:
+        key = self.key((self.notebook.name, cell.grade_id)) if self.key else None
+        judged = JudgedCell(self.judge, cell, visit, self.outcomes, self.ask, key)
+        verdicts = list(map(judged.verdict, self.seeds))
+        if judged.has_overrun:
             self.overran.add(cell.grade_id)
-            name = self.judge.checks[cell][: len(verdicts) + 1][-1].__name__
-            detail = (
-                f"The check `{name}` ran for over {watchdog.seconds:g} seconds. Look for an endless loop."
-            )
-            return Verdict(Outcome.GRADER_ERROR, detail=detail)
-        late = [reply for reply in cut_short if reply.stopped is Stop.NOTEBOOK_TIME]
-        return self._not_run(late[0]) if late else worst(verdicts)
-
-
-def _partial_credit(number: bool | float, points: float) -> Verdict:
-    """nbgrader's convention: a test cell that ends in a number earns that many points."""
-    if number is True or (number is not False and math.isclose(number, points)):
-        return PASSED
-    if number > points:
-        return Verdict(
-            Outcome.GRADER_ERROR, detail=f"The test gave {number:g} points, and is worth {points:g}."
-        )
-    earned = float(number) if number > 0 else 0.0
-    return Verdict(
-        Outcome.FAILED, earned and earned / points, f"The test gave {earned:g} of {points:g} points."
-    )
+        return verdicts
 
 
 def error_output(name: str, text: str) -> dict[str, Any]:

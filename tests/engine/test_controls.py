@@ -26,7 +26,7 @@ from courses import (
     write_master,
 )
 
-from grader.engine import engine, notebook_run
+from grader.engine import engine, judged_cell
 from grader.runner import session
 
 
@@ -268,7 +268,7 @@ def test_a_check_that_expected_nothing_earns_nothing(tmp_path, body):
 
 @pytest.mark.parametrize("handler", ["except:", "except BaseException:"])
 def test_a_check_that_retries_for_ever_is_a_grader_error(tmp_path, monkeypatch, handler):
-    monkeypatch.setattr(notebook_run, "CHECK_SECONDS", 1)
+    monkeypatch.setattr(judged_cell, "CHECK_SECONDS", 1)
     configure(tmp_path, "c.Execute.timeout = 1")
     region = f"@check\ndef retries(f):\n    while True:\n        try:\n            while len(f(1)) != 1: sum(range(10**5))\n            return expect.close(1, 1) and None\n        {handler} pass"
     graded = judged(tmp_path, [region], right="", wrong="def f(n): return []")

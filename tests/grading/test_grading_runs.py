@@ -31,7 +31,7 @@ from courses import (
 
 from grader.course.locks import lab_lock
 from grader.course.starter import init_course
-from grader.engine import engine, notebook_run
+from grader.engine import engine, judged_cell
 from grader.gradebook.database import open_gradebook
 from grader.gradebook.history import describe_reasons
 from grader.gradebook.review import accept
@@ -82,7 +82,7 @@ def judged(tmp_path):
 @pytest.fixture
 def hurried(judged, monkeypatch):
     """Hidden checks get three seconds."""
-    monkeypatch.setattr(notebook_run, "CHECK_SECONDS", 1)
+    monkeypatch.setattr(judged_cell, "CHECK_SECONDS", 1)
     configure(judged.folder, "c.Execute.timeout = 3")
     return judged
 
