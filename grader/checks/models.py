@@ -42,6 +42,7 @@ def model(answer: Any, reference: Any, *, names: Iterable[str] = (), what: str =
 
     `names` are the variables that the exercise asks for by name, or else all of the reference's free ones.
     """
+    reference = Model.of(reference) or reference
     if not isinstance(reference, Model):
         raise BadCheck('The reference of `expect.model` must be a PyMC model, such as `expect.key("model")`.')
     comparison = _Comparison(reference, [names] if isinstance(names, str) else list(names))

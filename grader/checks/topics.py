@@ -57,7 +57,7 @@ def topic_model(
 
 def same_topics(answer: Any, planted: Any, *, what: str = "") -> bool:
     """`answer`, a model or a matrix, has the rows of `planted` in any order, up to a fit's error."""
-    planted = np.asarray(planted, float)
+    planted = np.asarray(planted.matrix if isinstance(planted, Topics) else planted, float)
     with reading(what):
         return _report(_mismatch(_topics_like(answer, planted), planted), what)
     return False

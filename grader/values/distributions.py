@@ -24,7 +24,8 @@ class Distribution:
         if not type(value).__module__.startswith("scipy.stats."):
             return None
         if (family := type(value).__name__.removesuffix("_frozen")) in _PARAMETERS:
-            return cls(family, [getattr(value, name) for name in _PARAMETERS[family]], {})
+            named = {"allow_singular": True} if hasattr(value, "allow_singular") else {}
+            return cls(family, [getattr(value, name) for name in _PARAMETERS[family]], named)
         own = getattr(value, "dist", None)
         family = str(getattr(own, "name", ""))
         known = getattr(sys.modules["scipy.stats"], family, None)
