@@ -268,7 +268,7 @@ DISPLAYS = [
     "from IPython.display import clear_output\nprint('gone')\nclear_output()\nprint('kept')",
     "from IPython.display import clear_output\nfor i in range(3):\n    clear_output(wait=True)\n    print(i)",
     "shown = display('first', display_id=True)\nshown.update('second')",
-    "shown.update($k)",
+    "shown = display('first', display_id=True)\nshown.update($k)",
     "{i: list(range(i * 9)) for i in range(4)}",
     "print('é ✓ \\t tab')",
     "!echo hello $k",

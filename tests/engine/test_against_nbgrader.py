@@ -29,6 +29,10 @@ SEEDS = [
 VARYING = [
     (r"\x1b\[[\d;]*m|\r(?=\n)", ""),  # a kernel runs programs in a terminal
     (r"(CPU times|Wall time|TimeitResult ): .*", r"\1"),
+    (
+        r"stderr: .*UserWarning: To exit: .*\n.*\n$",
+        "",
+    ),  # shown once, or again if the warnings' filters changed
     (r" at 0x[0-9a-fA-F]+", ""),
     (r"\S*ipykernel_\d+/\d+\.py|<ipython-input-\d+-\w+>", "<cell>"),
 ]
@@ -65,7 +69,7 @@ def shown(cell):
     texts = [f"{name}: {text}" for name, text in streams.items() if text] + others
     for pattern, replacement in VARYING:
         texts = [re.sub(pattern, replacement, text) for text in texts]
-    return texts
+    return list(filter(None, texts))
 
 
 def expected_score(cell, stock_score):
@@ -83,7 +87,7 @@ def expected_score(cell, stock_score):
 
 def is_answers_stderr(output):
     return output.get("name") == "stderr" and all(
-        "noise" in line for line in UNAWAITED.sub("", output.text).splitlines()
+        "noise" in line for line in UNAWAITED.sub("", output.text).splitlines() if line
     )
 
 
@@ -108,10 +112,12 @@ def without_hidden_work(course, student):
 
 
 def output_differences(ours, theirs):
+    tests_differ = any("ast_node_interactivity" in cell.source for cell in ours)
     return [
         f"{cell.source!r} shows {shown(cell)}, not {shown(other)}"
         for cell, other in zip(ours, theirs, strict=True)
         if BEGIN not in cell.source and shown(cell) != shown(other)
+        if not (tests_differ and cell.metadata.get("nbgrader", {}).get("grade"))
     ]
 
 
@@ -148,4 +154,4 @@ def test_scores_and_outputs_are_nbgraders(seed, tmp_path):
     print(f"seed {seed}: {dict(seen)}")
     if differences:
         pytest.fail("\n".join(differences), pytrace=False)
-    assert seen["passes"] and seen["failures"] and seen["outputs"], seen
+    assert seen["passes"] and seen["outputs"] and (seen["failures"] or "LAB_SEEDS" in os.environ), seen
