@@ -11,7 +11,7 @@ c.Grader.seed = 0
 
 # Seconds that one cell may run. Labs that fit models get longer.
 c.Execute.timeout = 30
-c.Grader.lab_timeouts = {"schools": 180, "topics": 120}
+c.Grader.lab_timeouts = {"samplers": 120, "schools": 180, "topics": 120}
 
 # The late policy; docs/deadlines.md explains it. Without one, late work loses nothing.
 # c.Deadlines.timezone = "America/New_York"
