@@ -24,7 +24,7 @@ from grader.engine.engine import available_cores
 from grader.engine.pool import WarmPool
 from grader.gradebook.database import writing
 from grader.gradebook.submitters import add_practice_students, submitters
-from grader.gradebook.writer import Scores, stored_scores
+from grader.gradebook.writer import Scores, copied_scores
 from grader.gradescope.build import build_zip
 from grader.runner.scratch import fill_folder
 from grader.runner.session import Session
@@ -33,7 +33,7 @@ from grader.submissions.notebooks import read_cells
 from grader.submissions.repair import repair
 from grader.values.messages import RunCell, Start
 
-CLASSES = {"posterior": 100, "plain": 60, "schools": 30, "topics": 30}
+CLASSES = {"posterior": 100, "plain": 60, "samplers": 30, "schools": 30, "topics": 30}
 CORES = available_cores()
 OTTER_TRIAL = 2 * CORES
 HEADER = [
@@ -54,6 +54,11 @@ EDITS = {
         ("Where does", "So where does"),
         ('"points": 4', '"points": 5'),
     ],
+    "samplers": [
+        ("mistakes, rtol=0.002", "mistakes, rtol=1e-9"),
+        ("Which side of the curve", "So which side of the curve"),
+        ('"points": 2', '"points": 3'),
+    ],
     "schools": [
         ("harmed(means, spreads), mistakes", "harmed(means + 1, spreads), mistakes"),
         ("Which side of zero", "So which side of zero"),
@@ -71,7 +76,7 @@ def scores_in(*folders: Path, lab: str) -> dict[str, Scores]:
     found = {}
     for folder in folders:
         with create_engine(f"sqlite:///{folder}/gradebook.db").connect() as connection:
-            found |= stored_scores(connection, lab)
+            found |= copied_scores(connection, lab)
     return found
 
 
