@@ -40,7 +40,7 @@ def release(
 
 @commands.command()
 def demo(
-    labs: Annotated[list[str] | None, typer.Argument(metavar="LAB", help="Default: all three.")] = None,
+    labs: Annotated[list[str] | None, typer.Argument(metavar="LAB", help="Default: all four.")] = None,
     unconfined: Unconfined = False,
 ) -> None:
     """Release the shipped labs in a throwaway course, and grade a practice class."""

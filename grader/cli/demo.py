@@ -15,7 +15,7 @@ from grader.pages.feedback import write_feedback
 from grader.pages.report import write_report
 from grader.util.terminal import console, say
 
-CLASS_SIZES = {"posterior": 30, "schools": 8, "topics": 8}
+CLASS_SIZES = {"posterior": 30, "samplers": 6, "schools": 8, "topics": 8}
 
 
 def run_demo(folder: Path, labs: list[str], unconfined: bool) -> bool:

@@ -33,7 +33,7 @@ def direct_packages(files):
     return [line.partition("==")[0] for line in first_part.splitlines() if not line.startswith("#")]
 
 
-@pytest.mark.parametrize("name", ["posterior", "schools", "topics"])
+@pytest.mark.parametrize("name", ["posterior", "samplers", "schools", "topics"])
 def test_the_committed_release_is_current_and_leaks_nothing(name):
     course = Course.open(ROOT)
     lab = load_lab(course, name)

@@ -79,7 +79,7 @@ def test_the_header_names_this_python(plain):
     assert requirements_file(plain.lab).startswith(b"# For Python %d.%d:" % sys.version_info[:2])
 
 
-@pytest.mark.parametrize("name", ["posterior", "schools", "topics"])
+@pytest.mark.parametrize("name", ["posterior", "samplers", "schools", "topics"])
 def test_a_committed_release_has_the_locked_versions_for_its_python(name):
     def pins(text):
         found = [Requirement(line) for line in text.splitlines() if line and not line.startswith("#")]
@@ -98,4 +98,5 @@ def test_a_committed_release_has_the_locked_versions_for_its_python(name):
         "os_name": "posix",
     }
     assert pins(released) - pins((ROOT / "requirements.lock").read_text()) == set(), "release the lab again"
-    assert name != "schools" or {"numba", "llvmlite", "pytensor"} <= dict(pins(released)).keys()
+    if name in ("samplers", "schools"):
+        assert {"numba", "llvmlite", "pytensor"} <= dict(pins(released)).keys()

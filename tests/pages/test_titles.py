@@ -10,7 +10,7 @@ from grader.course.settings import Course
 from grader.pages.titles import titles
 
 
-@pytest.mark.parametrize("name", ["posterior", "schools", "topics"])
+@pytest.mark.parametrize("name", ["posterior", "samplers", "schools", "topics"])
 def test_each_row_of_a_shipped_lab_names_its_exercise(name):
     lab = load_lab(Course.open(ROOT), name)
     earned = {}
