@@ -12,7 +12,7 @@ def random_walks(data=slings, nu=3, chains=4, length=6000):
 
     rng, spread = np.random.default_rng(), np.diag([0.3, 0.04, 0.2]) ** 2
     state = np.tile([25, -0.5, 1.0], (chains, 1))
-    for steps in (500, 1000, length):  # the first two runs learn the posterior's shape
+    for steps in (500, 500, 1000, length):  # the first three runs learn the posterior's shape
         height, path = log_density(state), []
         for jump in rng.multivariate_normal(np.zeros(3), 1.7 * spread, (steps, chains)):
             new_height = log_density(state + jump)
@@ -24,14 +24,14 @@ def random_walks(data=slings, nu=3, chains=4, length=6000):
     return xr.DataTree.from_dict({"posterior": xr.Dataset({name: (("chain", "draw"), each) for name, each in named})})
 
 
-# %% right: NUTS, unseeded and shorter
+# %% right: NUTS, unseeded
 with pm.Model():
     intercept = pm.Normal("intercept", mu=25, sigma=5)
     slope = pm.Normal("slope", mu=0, sigma=1)
     noise = pm.HalfNormal("noise", sigma=2)
     line = intercept + slope * slings["age"].to_numpy()
     pm.StudentT("strength", nu=3, mu=line, sigma=noise, observed=slings["strength"].to_numpy())
-    idata = pm.sample(750, tune=400, chains=4, cores=1, nuts_sampler="pymc", progressbar=False)
+    idata = pm.sample(1000, tune=400, chains=4, cores=1, nuts_sampler="pymc", progressbar=False)
 
 
 # %% right: NUTS on the residuals, as a potential
@@ -74,3 +74,9 @@ idata = random_walks(chains=2)
 
 # %% wrong: ages centred, so that the intercept means something else
 idata = random_walks(slings.assign(age=slings["age"] - slings["age"].mean()))
+
+
+# %% equivalent: more tuning, more chains or more diagnostics leave the posterior as it is
+idata = pm.sample(tune=1000, chains=4, cores=1, nuts_sampler='pymc', random_seed=22, compute_convergence_checks=False, progressbar=False)
+idata = pm.sample(tune=500, chains=8, cores=1, nuts_sampler='pymc', random_seed=22, compute_convergence_checks=False, progressbar=False)
+idata = pm.sample(tune=500, chains=4, cores=1, nuts_sampler='pymc', random_seed=22, compute_convergence_checks=True, progressbar=False)

@@ -96,3 +96,7 @@ def logistic_mode(x, failed, prior_sd):
         return -stats.bernoulli.logpmf(failed, p).sum() + (line @ line) / (2 * prior_sd**2)
 
     return tuple(optimize.minimize(loss, [0.0, 0.0], method="Nelder-Mead").x)
+
+
+# %% equivalent: a sum is the same in either order
+log_likelihood = np.sum(failed * log_odds - np.logaddexp(log_odds, 0))

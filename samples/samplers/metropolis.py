@@ -129,3 +129,7 @@ def metropolis(log_density, start, step, size, rng):
             x = proposal
         chain.append(x)
     return chain
+
+
+# %% equivalent: a tie has probability zero
+if luck <= proposed - height:

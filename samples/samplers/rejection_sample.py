@@ -101,3 +101,11 @@ def rejection_sample(density, low, high, ceiling, size, rng):
         if rng.uniform(0, ceiling**2) < density(x) ** 2:
             draws.append(x)
     return draws
+
+
+# %% equivalent: a spare batch is cut off
+while len(kept) <= size:
+
+
+# %% equivalent: a dart never lands exactly on the curve
+kept.extend(proposals[ceiling * rng.random(size) <= density(proposals)])
