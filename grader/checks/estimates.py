@@ -65,7 +65,9 @@ def estimate(
             held, estimates = mostly_within(band, once, rate)
         else:
             held = band.holds(estimates := once()[None])
-        typical, radius = np.median(estimates, axis=0), np.maximum(band.radius, np.ptp(estimates, axis=0))
+        typical = np.median(estimates, axis=0)
+        # A mistake that is stated as a number may have a larger error than the key, within reason.
+        radius = np.maximum(band.radius, np.minimum(np.ptp(estimates, axis=0), 0.1 * np.abs(typical)))
         return that(
             held,
             f"{subject(what)} is further from the true value than Monte Carlo error explains.",

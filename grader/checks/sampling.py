@@ -21,7 +21,8 @@ ONE_PARAMETER = Mistake(
 )
 TOO_NARROW = Mistake(
     "too little spread",
-    "Is a parameter held at one value, such as its mean or its mode, where each draw needs its own?",
+    "Is a source of randomness missing or too small? In a predictive, each draw needs its own parameter "
+    "value, and not the mean or the mode.",
 )
 DEPENDENCE = Mistake(
     "wrong dependence", "Each entry is right by itself. Is each drawn given the others of the same draw?"

@@ -74,7 +74,7 @@ def shown(cell):
 
 def expected_score(cell, stock_score):
     """nbgrader's score, but for the documented differences."""
-    kept = [each for each in cell.outputs if not is_answers_stderr(each)]
+    kept = [each for each in cell.outputs if not is_answers_stderr(each) and each.get("ename") != "NoneType"]
     results = [each.data["text/plain"] for each in kept if each.output_type == "execute_result"]
     if results[-1:] in (["False"], ["-1"]):
         return 0
