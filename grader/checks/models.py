@@ -68,10 +68,8 @@ class _Comparison:
             )
         self.shapes: dict[str, tuple[int, ...]] = self.outline["shapes"]
         self.names = list(self.shapes)
-        if unknown := set(names) - set(self.names):
-            raise BadCheck(
-                f"The reference model has no unobserved variable `{min(unknown)}`. Correct `names`."
-            )
+        if unknown := set(names) - {*self.names, *self.outline["observed"]}:
+            raise BadCheck(f"The reference model has no variable `{min(unknown)}`. Correct `names`.")
         self.structure = key.ask("structure", self.names)
         if shared := self.structure["shared"]:
             raise BadCheck(f"Add `{shared[0]}` to `names`: the model uses it apart from the variables named.")

@@ -30,6 +30,7 @@ def outline(model: Any, names: list[str]) -> dict[str, Any]:
             name: [model.coords.get(dim) for dim in model.named_vars_to_dims.get(name, ())] for name in found
         },
         "data": np.concatenate([[], *map(np.ravel, observed)]),
+        "observed": [each.name for each in model.observed_RVs],
         "has_likelihood": bool(model.observed_RVs or model.potentials),
     }
 

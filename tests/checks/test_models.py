@@ -22,7 +22,7 @@ NESTED = GROUPS + "u = Normal('u', m, t, shape=4)\nNormal('y', u, 1, observed=Y[
 
 # The names, the key, right answers, and wrong ones with the words that they are told.
 CASES = {
-    "line": ("a b s", LINE + "Normal('y', a + b * X, s, observed=Y)", [
+    "line": ("a b s y", LINE + "Normal('y', a + b * X, s, observed=Y)", [
         "w = Normal('w', 0, 10, shape=2)\na, b = Deterministic('a', w[0]), Deterministic('b', w[1])\n"
         "s = Truncated('s', Normal.dist(0, 2), lower=0)\nNormal('obs', a + b * X[::-1], s, observed=Y[::-1])",
         LINE + "Normal('one', a + b * X[:9], s, observed=Y[:9]); Normal('two', a + b * X[9:], s, observed=Y[9:])",
@@ -95,7 +95,7 @@ def test_any_parameterisation_passes_and_the_wrong_part_is_named(names, key, rig
     ("key", "names", "words"),
     [
         ("Normal('y', Flat('m'), 1, observed=Y)", "", "flat prior of `m`"),
-        (NESTED, "m sigma", "no unobserved variable `sigma`"),
+        (NESTED, "m sigma", "no variable `sigma`"),
         (
             "p = Gamma('p', 2, 2)\nDeterministic('s', p**-0.5)\nNormal('y', 0, tau=p, observed=Y)",
             "s",
