@@ -124,7 +124,7 @@ class _Instrumenter(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         self.generic_visit(node)
         if isinstance(node, ast.Try) and node.handlers:
-            let_pass = ast.ExceptHandler(_ours("__interruption__", "()"), None, [ast.Raise()])
+            let_pass = ast.ExceptHandler(_ours("__interruption__", "GeneratorExit"), None, [ast.Raise()])
             node.handlers.insert(0, ast.copy_location(let_pass, node))
         if isinstance(node, ast.stmt) and _asserts(node):
             note = ast.Expr(ast.Call(_ours("__asserted__", "bool"), [], []))
@@ -134,11 +134,8 @@ class _Instrumenter(ast.NodeTransformer):
 
 def _ours(name: str, otherwise: str) -> ast.expr:
     """A function that is passed to a student's process leaves the judge's names behind."""
-    expression = ast.parse(f"globals().get({name!r}, {otherwise})", mode="eval").body
-    for node in ast.walk(expression):
-        for place in node._attributes:
-            delattr(node, place)  # so that it takes the line of the statement that it serves
-    return expression
+    lookup = ast.Attribute(ast.Call(ast.Name("globals", ast.Load()), [], []), "get", ast.Load())
+    return ast.Call(lookup, [ast.Constant(name), ast.Name(otherwise, ast.Load())], [])
 
 
 def _asserts(statement: ast.stmt) -> bool:

@@ -71,7 +71,8 @@ class Snapshots:
         if not theirs.recv(1):
             os._exit(0)
         for descriptor, position in positions.items():  # the original has read on
-            os.lseek(descriptor, position, os.SEEK_SET)
+            with suppress(OSError):  # matplotlib closes its fonts at a fork
+                os.lseek(descriptor, position, os.SEEK_SET)
         return 0
 
     def resume(self, number: int) -> None:

@@ -1,11 +1,12 @@
 """Effects of a hidden test that are easy to miss, and that later tests see under nbgrader."""
 
 import pytest
-from courses import Classroom, Paper, answer, checked, locked, points, write_master
+from courses import Classroom, Paper, answer, checked, locked, plain_cells, points, write_master
 
 from grader.engine.conditions import Conditions
 from grader.engine.engine import Engine
 from grader.engine.notebook_run import NotebookRun
+from grader.runner import session
 
 SETUP = "import logging, string, xml\nx, stack = 1, []"
 FILES = {"tools.py": "calls = []\ndef note(): return calls.append(1)\n", "script.py": "y = x\n"}
@@ -66,3 +67,13 @@ def test_a_harmless_test_makes_no_cell_run_again(tmp_path, monkeypatch, case):
     monkeypatch.setattr(NotebookRun, "notes", lambda run: kept.append(run.keeps_effects) or [])
     assert key_points(tmp_path, *HARMLESS[case]) == 2
     assert kept == [False]
+
+
+def test_a_figure_makes_no_cell_run_again(tmp_path, monkeypatch):
+    started, start = [], session.Child.__init__
+    monkeypatch.setattr(session.Child, "__init__", lambda *given: started.append(start(*given)))
+    figure = locked("import matplotlib.pyplot as plt\nplt.title('a')\nplt.show()", "figure")
+    write_master(tmp_path, [*plain_cells()[1:4], figure, *plain_cells()[4:]])
+    room = Classroom(tmp_path)
+    room.hand_in("student", Paper(room.lab))
+    assert room.grade()["student"].score == 7 and len(started) == 1
