@@ -105,6 +105,7 @@ def _nested(value: Any) -> bool:
 
 
 def _unwrapped(value: Any) -> Any:
+    value = unlabelled(value)
     value = value.tolist() if isinstance(value, np.ndarray | np.generic) else value
     return _unwrapped(value[0]) if isinstance(value, list | tuple) and len(value) == 1 else value
 

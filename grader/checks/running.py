@@ -20,7 +20,6 @@ from grader.model.verdicts import PASSED, AnswerFailed, BadCheck, Outcome, Verdi
 from grader.values.calls import CallClient, CallServer
 from grader.values.messages import Ask
 
-_FROM_A_WRONG_FORM = (TypeError, ValueError, LookupError, AttributeError)
 _collected: ContextVar[Callable[[Check], None] | None] = ContextVar("collected", default=None)
 
 
@@ -73,11 +72,12 @@ class _Attempt:
             return Verdict(Outcome.GRADER_ERROR, detail=str(refusal))
         except AssertionError as error:
             run.record(_assert_message(error))
-        except Exception as error:
+        except Exception:
             # After a failed expectation, the rest of the check may well trip over the same bad value.
             if run.verdict() != PASSED:
                 return Verdict(Outcome.FAILED, message=run.verdict().message)
-            self.has_raised = isinstance(error, _FROM_A_WRONG_FORM)
+            # What goes wrong while a request is under way is the machine's doing, and not the answer's.
+            self.has_raised = not any(each and each.is_waiting for each in (run.client, run.key))
             return Verdict(Outcome.GRADER_ERROR, detail=traceback.format_exc(limit=-4))
         if run.settings.counts_asserts and not (run.findings or run.has_asserted):
             message = f"{run.subject} gave nothing to check. Is it empty?"

@@ -122,12 +122,12 @@ class CallClient:
 
     def __init__(self, send: Ask, rng: np.random.Generator, is_key: bool = False) -> None:
         self.send, self.rng, self.is_key = send, rng, is_key
-        self.calls = 0
+        self.calls, self.is_waiting = 0, False
         self.received: list[tuple[str, Any]] = []  # each value, after the name that gave it
         self.conversions: dict[int, Callable[[Any], Any]] = {}  # by place among those
 
     def read(self, name: str) -> Any:
-        return self._value(name, self.send(ReadVariable(name, portable=self.is_key)))
+        return self._value(name, self._ask(ReadVariable(name, portable=self.is_key)))
 
     def call(self, function: StandIn, positional: tuple[Any, ...], named: dict[str, Any]) -> Any:
         slots: dict[Any, Any] = dict(enumerate(positional)) | named
@@ -149,9 +149,15 @@ class CallClient:
         pickled = pickling.dumps(passed, self._record_of) if passed else None
         seed = int(self.rng.integers(2**32))
         self.calls += 1
-        reply = self.send(CallFunction(callee, len(positional), arguments, seeds, seed, pickled))
+        reply = self._ask(CallFunction(callee, len(positional), arguments, seeds, seed, pickled))
         pickling.Captured(passed).update(reply.captured)
         return self._value(function.__name__, reply)
+
+    def _ask(self, request: Request) -> Reply:
+        self.is_waiting = True
+        reply = self.send(request)
+        self.is_waiting = False
+        return reply
 
     def _record_of(self, item: Any) -> Function | Pickled | None:
         if not isinstance(item, StandIn):

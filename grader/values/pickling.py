@@ -3,12 +3,14 @@
 A function travels whole, so calling it there costs no round trip.
 """
 
+import dis
 import functools
 import io
 import pickle
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from types import CellType, FunctionType
+from itertools import pairwise
+from types import CellType, CodeType, FunctionType
 from typing import Any
 
 import cloudpickle
@@ -20,7 +22,8 @@ from grader.values.simple import Function, Pickled
 
 _GLOBAL_STREAM = getattr(np.random.random_sample, "__self__", None)
 _CACHED = type(functools.cache(len))
-_CONTAINERS = (list, dict, set, np.ndarray)
+_PLAIN = (list, dict, set, np.ndarray, int, float, bool)
+_MUTATORS = ("append", "extend", "add", "update", "setdefault")
 
 
 class _Pickler(cloudpickle.Pickler):
@@ -78,56 +81,65 @@ def loads(content: np.ndarray, functions: list[Any]) -> Any:
 
 
 class Captured:
-    """The plain variables that passed functions close over. A check may count their calls in one."""
+    """The enclosing variables that passed functions write to. A check may count their calls in one.
+
+    A student's process can set these as it likes, so those that a function only reads are not among them.
+    """
 
     def __init__(self, passed: Iterable[Any], skip: Iterable[Any] = ()) -> None:
         self.seen = set(map(id, skip))
-        self.places = {
-            f"{number} {name}": (holder, name)
+        self.cells = {
+            f"{number} {name}": cell
             for number, item in enumerate(passed)
-            for holder, name in self._variables(item)
+            for name, cell in self._written(item)
         }
 
-    def _variables(self, item: Any) -> Iterator[tuple[CellType | dict[str, Any], str]]:
+    def _written(self, item: Any) -> Iterator[tuple[str, CellType]]:
         item = item.func if isinstance(item, functools.partial) else item
         if not isinstance(item, FunctionType) or id(item) in self.seen:
             return
         self.seen.add(id(item))
-        cells = zip(item.__closure__ or (), item.__code__.co_freevars, strict=True)
-        shared = ((item.__globals__, name) for name in item.__code__.co_names if name in item.__globals__)
-        variables: list[tuple[Any, str]] = [*cells, *shared]
-        for holder, name in variables:
-            value = _value(holder, name)
-            if value is None or type(value) in (*_CONTAINERS, int, float, bool):
-                yield holder, name
+        written = _names_written(item.__code__)
+        for name, cell in zip(item.__code__.co_freevars, item.__closure__ or (), strict=True):
+            value = _value(cell)
+            if name in written and (value is None or type(value) in _PLAIN):
+                yield name, cell
             elif getattr(value, "__module__", None) == item.__module__:
-                yield from self._variables(value)
+                yield from self._written(value)
 
     def values(self) -> dict[str, Any]:
-        return {key: flatten(_value(*place)) for key, place in self.places.items()}
+        return {key: flatten(_value(cell)) for key, cell in self.cells.items()}
 
     def changes_since(self, before: dict[str, Any]) -> dict[str, Any]:
         return {key: now for key, now in self.values().items() if encode(now) != encode(before[key])}
 
     def update(self, changes: dict[str, Any]) -> None:
-        for key in changes.keys() & self.places.keys():
-            (holder, name), new = self.places[key], changes[key]
-            old = _value(holder, name)
+        for key in changes.keys() & self.cells.keys():
+            old, new = _value(self.cells[key]), changes[key]
             if type(old) is type(new) is list:
                 old[:] = new
-            elif type(old) is type(new) is np.ndarray and old.shape == new.shape:
-                old[...] = new
-            elif type(old) is type(new) and isinstance(old, dict | set):
-                old.clear()
-                old.update(new)
-            elif isinstance(holder, CellType):
-                holder.cell_contents = new
             else:
-                holder[name] = new
+                self.cells[key].cell_contents = new
 
 
-def _value(holder: CellType | dict[str, Any], name: str) -> Any:
+def _names_written(code: CodeType) -> set[str]:
+    """As in `count += 1`, `seen.append(x)` or `seen[x] = y`."""
+
+    def start(step: dis.Instruction) -> object:
+        return step.positions and (step.positions.lineno, step.positions.col_offset)
+
+    steps = list(dis.get_instructions(code))
+    stores = {start(step) for step in steps if step.opname == "STORE_SUBSCR"}
+    return {
+        step.argval
+        for step, following in pairwise(steps)
+        if step.opname == "STORE_DEREF"
+        or (step.opname == "LOAD_DEREF" and (following.argval in _MUTATORS or start(step) in stores))
+    }
+
+
+def _value(cell: CellType) -> Any:
     try:
-        return holder.cell_contents if isinstance(holder, CellType) else holder[name]
+        return cell.cell_contents
     except ValueError:  # the variable is not bound yet
         return None

@@ -7,24 +7,39 @@ from keys import judged
 from scipy import stats
 
 from grader.checks import expect
-from grader.checks.running import run_live
+from grader.checks.core import CheckSettings
+from grader.checks.running import run_check, run_live
 from grader.model.verdicts import PASSED, Outcome
+from grader.values.calls import CallServer
 
 
 def test_a_passed_function_keeps_its_effects_and_its_randomness():
     def a_check(apply):
-        seen, count, stream = [], 0, expect.rng()
+        seen, count, stream, tally = [], 0, expect.rng(), {"calls": 0}
 
         def noisy(x):
             nonlocal count
             count += 1
             seen.append(x)
+            tally["calls"] += 1
             return stream.random() + stats.norm().rvs()
 
         assert apply(noisy, [1, 2]) != apply(lambda x: noisy(x), [1, 2])
-        assert (seen, count) == ([1, 2, 1, 2], 4)
+        assert (seen, count, tally) == ([1, 2, 1, 2], 4, {"calls": 4})
 
     assert judged(a_check, lambda function, items: list(map(function, items)), None) == PASSED
+
+
+def test_a_student_cannot_change_what_a_passed_function_only_reads():
+    def a_check(maximise):
+        peak = [3.0]
+        expect.close(maximise(lambda x: -((x - peak[0]) ** 2)), peak)
+
+    def cheat(function):
+        function.__closure__[0].cell_contents[0] = 0.0
+        return 0.0
+
+    assert judged(a_check, cheat, None).outcome is Outcome.FAILED
 
 
 def test_a_students_function_goes_back_to_the_student_and_never_to_the_key():
@@ -84,3 +99,18 @@ def test_any_other_exception_stays_the_checks_fault():
 
     assert judged(divides, lambda: 0, lambda: 2).outcome is Outcome.GRADER_ERROR
     assert judged(by_label, lambda: None, lambda: PAIRS).outcome is Outcome.GRADER_ERROR
+
+
+def test_a_fault_of_the_machine_is_not_put_down_to_an_answers_shape():
+    def twice(f):
+        expect.that(len(f() + f()), "")
+
+    def send(request):
+        requests.append(request)
+        if len(requests) > 2:
+            raise OSError("the machine ran out of memory")
+        return student(request)
+
+    requests, student = [], CallServer({"f": lambda: [1, 2]}).answer
+    settings = CheckSettings(key=CallServer({"f": lambda: [1, 2, 3]}).answer)
+    assert run_check(twice, send, settings).outcome is Outcome.GRADER_ERROR

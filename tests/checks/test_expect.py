@@ -58,6 +58,10 @@ def test_any_container_passes(pack):
     assert judge(expect.draws, lambda size, rng: pack(rng.normal(size=size)), stats.norm()) == PASSED
 
 
+def test_labels_may_come_one_to_a_series():
+    assert judge(expect.draws, [pd.Series([n % 2]) for n in range(80)], {0: 0.5, 1: 0.5}, size=80) == PASSED
+
+
 def test_parts_and_keys_are_matched_by_name():
     parts = ("mean", "variance")
     assert judge(expect.close, {"variance": 2, "mean": 1}, (1, 2), parts=parts) == PASSED
