@@ -4,6 +4,7 @@ import nbformat
 import pytest
 from courses import KERNEL, Classroom, Probe, plain_cells, write_master
 from nbclient import NotebookClient
+from nbclient.output_widget import OutputWidget
 
 from grader.engine.conditions import Conditions
 from grader.engine.engine import Engine
@@ -42,9 +43,11 @@ def seen(outputs, widgets=None):
     return text
 
 
-def test_outputs_are_those_of_a_real_kernel(probe):
+def test_outputs_are_those_of_a_real_kernel(probe, monkeypatch):
+    # nbclient would echo each output to the kernel, which then can miss its next request and wait for ever.
+    monkeypatch.setattr(OutputWidget, "send", lambda *_, **__: None)
     cells = [nbformat.v4.new_code_cell(START + source) for source in CELLS]
-    notebook = NotebookClient(nbformat.v4.new_notebook(cells=cells, metadata=KERNEL)).execute()
+    notebook = NotebookClient(nbformat.v4.new_notebook(cells=cells, metadata=KERNEL), timeout=120).execute()
     widgets = notebook.metadata.widgets["application/vnd.jupyter.widget-state+json"]["state"]
     theirs = [seen(cell.outputs, widgets) for cell in notebook.cells]
     assert [seen(probe(START + source).outputs) for source in CELLS] == theirs
