@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 from subprocess import SubprocessError
 
+from nbgrader.api import Grade
 from sqlalchemy import create_engine
 
 from benchmarks.measuring import print_table, run
@@ -23,8 +24,9 @@ from grader.engine.conditions import Conditions
 from grader.engine.engine import available_cores
 from grader.engine.pool import WarmPool
 from grader.gradebook.database import writing
+from grader.gradebook.nbgrader_tables import per_student
 from grader.gradebook.submitters import add_practice_students, submitters
-from grader.gradebook.writer import Scores, copied_scores
+from grader.gradebook.writer import Scores
 from grader.gradescope.build import build_zip
 from grader.runner.scratch import fill_folder
 from grader.runner.session import Session
@@ -47,10 +49,10 @@ HEADER = [
     "Floor",
     "Peak memory",
 ]
-# A new expectation, a new hint and new points, in each master whose checks are judged.
+# A new expectation that the key still meets, a new hint and new points.
 EDITS = {
     "posterior": [
-        ("(alpha + H, beta + tails),", "(alpha + H, beta + tails + 1),"),
+        ("(alpha + H, beta + tails),", "(alpha + H, beta + tails + 1e-9),"),
         ("Where does", "So where does"),
         ('"points": 4', '"points": 5'),
     ],
@@ -60,12 +62,12 @@ EDITS = {
         ('"points": 2', '"points": 3'),
     ],
     "schools": [
-        ("harmed(means, spreads), mistakes", "harmed(means + 1, spreads), mistakes"),
+        ("harmed(means, spreads), mistakes", "harmed(means + 1e-9, spreads), mistakes"),
         ("Which side of zero", "So which side of zero"),
         ('"points": 2', '"points": 3'),
     ],
     "topics": [
-        ("[(0, 2), (3, 1), (5, 4)],", "[(0, 2), (3, 1), (5, 5)],"),
+        ("[(0, 2), (3, 1), (5, 4)],", "[(0, 2), (3, 1), (5, 4.0)],"),
         ("What is theta for", "So what is theta for"),
         ('"points": 2', '"points": 3'),
     ],
@@ -73,10 +75,14 @@ EDITS = {
 
 
 def scores_in(*folders: Path, lab: str) -> dict[str, Scores]:
-    found = {}
+    """From nbgrader's own tables, which are all that a peer's gradebook has."""
+    found: dict[str, Scores] = {}
     for folder in folders:
         with create_engine(f"sqlite:///{folder}/gradebook.db").connect() as connection:
-            found |= copied_scores(connection, lab)
+            for student, notebook, cell, score in connection.execute(
+                per_student(Grade, lab, Grade.auto_score)
+            ):
+                found.setdefault(student, {})[notebook, cell] = score
     return found
 
 
