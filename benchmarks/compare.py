@@ -13,7 +13,6 @@ from functools import partial
 from pathlib import Path
 from subprocess import SubprocessError
 
-from nbgrader.api import Grade
 from sqlalchemy import create_engine
 
 from benchmarks.measuring import print_table, run
@@ -24,9 +23,8 @@ from grader.engine.conditions import Conditions
 from grader.engine.engine import available_cores
 from grader.engine.pool import WarmPool
 from grader.gradebook.database import writing
-from grader.gradebook.nbgrader_tables import per_student
 from grader.gradebook.submitters import add_practice_students, submitters
-from grader.gradebook.writer import Scores
+from grader.gradebook.writer import Scores, nbgraders_scores
 from grader.gradescope.build import build_zip
 from grader.runner.scratch import fill_folder
 from grader.runner.session import Session
@@ -79,10 +77,7 @@ def scores_in(*folders: Path, lab: str) -> dict[str, Scores]:
     found: dict[str, Scores] = {}
     for folder in folders:
         with create_engine(f"sqlite:///{folder}/gradebook.db").connect() as connection:
-            for student, notebook, cell, score in connection.execute(
-                per_student(Grade, lab, Grade.auto_score)
-            ):
-                found.setdefault(student, {})[notebook, cell] = score
+            found |= nbgraders_scores(connection, lab)
     return found
 
 

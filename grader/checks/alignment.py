@@ -13,10 +13,6 @@ from grader.checks.answers import Malformed, has_axes, is_frame, numbers
 WRONG_LABELS = "does not have the keys or labels that were asked for."
 
 
-class Uneven(Malformed):
-    """Its parts do not make one array."""
-
-
 @dataclass(frozen=True)
 class Axis:
     labels: Sequence[Any] | None = None
@@ -83,7 +79,7 @@ class Labelled:
         first, *rest = (cls.of(item, numeric) for item in items)
         arrays = [first.values, *(each.arranged_like(first) for each in rest)]
         if len({array.shape for array in arrays}) > 1:
-            raise Uneven("has the wrong shape: its parts differ in length.")
+            raise Malformed("has the wrong shape: its parts differ in length.")
         return cls(np.stack(arrays), [axis, *first.axes]) if rest else first
 
     def without_row_labels(self) -> "Labelled":

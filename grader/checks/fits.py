@@ -1,7 +1,7 @@
 """Read a sampler's chains out of any container."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from math import prod
 from typing import Any
@@ -66,6 +66,10 @@ def in_label_order(array: np.ndarray, ours: list[Axis], theirs: list[Axis]) -> n
         if (order := ours[place].order_like(theirs[place])) is not None:
             array = array.take(order, axis=place)
     return array
+
+
+def listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def quoted(name: str) -> str:

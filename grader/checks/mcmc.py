@@ -12,7 +12,7 @@ import numpy as np
 from grader.checks.answers import Malformed, reading, subject
 from grader.checks.convergence import COPIED, UNCONVERGED, Standard, layout, trouble
 from grader.checks.core import Fit, Mistake, current
-from grader.checks.fits import UNNAMED, Draws, Sizes, lacks
+from grader.checks.fits import UNNAMED, Draws, Sizes, lacks, listed
 from grader.checks.posteriors import Fitted, Posterior, Variables, disagreement, misshapen, posterior_of
 from grader.model.verdicts import BadCheck
 
@@ -35,7 +35,7 @@ def converged(
 
     Noise passes this, and so does the wrong model: use `posterior` where a reference can be had.
     """
-    wanted = _listed(names)
+    wanted = listed(names)
     with reading(what):
         draws = Draws.of(fit, dict.fromkeys(wanted))
         variables = draws.flat(wanted or list(draws.variables) or [UNNAMED])
@@ -63,7 +63,7 @@ def posterior(
     distributions. Each mistake gives the posterior that it leads to. The first that fits is named.
     """
     run = current()
-    rate, ours, wanted = run.spend(), run.rng(), _listed(names)
+    rate, ours, wanted = run.spend(), run.rng(), listed(names)
     right = posterior_of(reference, wanted, _REFERENCE_FACTOR * size, ours, {})
     if isinstance(right, Fitted):
         right.refuse_unless_sound()
@@ -93,10 +93,6 @@ def posterior(
         run.record(problem and f"{subject(what)} {problem}", fits)
         return not problem
     return False
-
-
-def _listed(names: Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _examined(variables: Variables, standard: Standard) -> tuple[Variables, str, Mistake | None]:

@@ -14,7 +14,7 @@ from grader.checks.alignment import Axis
 from grader.checks.answers import Malformed, reading, subject, wrong_type
 from grader.checks.core import Mistake, current
 from grader.checks.exact import that
-from grader.checks.fits import in_label_order
+from grader.checks.fits import in_label_order, listed
 from grader.model.verdicts import AnswerFailed, BadCheck
 from grader.statistics.vectors import Joint
 from grader.values.model_queries import OBSERVED, Arrays, compared
@@ -45,7 +45,7 @@ def model(answer: Any, reference: Any, *, names: Iterable[str] = (), what: str =
     reference = Model.of(reference) or reference
     if not isinstance(reference, Model):
         raise BadCheck('The reference of `expect.model` must be a PyMC model, such as `expect.key("model")`.')
-    comparison = _Comparison(reference, [names] if isinstance(names, str) else list(names))
+    comparison = _Comparison(reference, listed(names))
     with reading(what):
         if not (isinstance(answer, Model) and callable(answer.ask)):
             raise wrong_type(answer, "a PyMC model")
@@ -139,8 +139,8 @@ class _Comparison:
         given: list[str] = []
         for generation in self.structure["generations"]:
             if differing := self._differing(generation, draws, given):
-                listed = " and ".join(f"`{name}`" for name in differing)
-                return f"has the wrong {'joint ' * (len(differing) > 1)}prior for {listed}.", WRONG_PRIOR
+                named = " and ".join(f"`{name}`" for name in differing)
+                return f"has the wrong {'joint ' * (len(differing) > 1)}prior for {named}.", WRONG_PRIOR
             given += generation
         return None
 

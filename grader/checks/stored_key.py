@@ -40,15 +40,13 @@ def serving(candidates: Iterable[dict[str, Reply]]) -> Ask:
     def ask(request: Request) -> Reply:
         if not isinstance(request, ReadVariable):
             return server.answer(request)
-        replies = {
-            encode(to_plain(each[request.name])): each[request.name] for each in found if request.name in each
-        }
+        replies = {encode(to_plain(each[request.name])) for each in found if request.name in each}
         if len(replies) != 1:
             cause = (
                 "Two checks of this name use it: rename one" if replies else "Release or build the lab again"
             )
             raise BadCheck(f"The key's `{request.name}` is not at hand outside `grader grade`. {cause}.")
-        return from_plain(decode(replies.popitem()[0]), Reply)
+        return from_plain(decode(replies.pop()), Reply)
 
     return ask
 

@@ -32,13 +32,19 @@ _UPDATES = {
 }
 
 
-def copied_scores(connection: Connection, lab_name: str) -> dict[str, Scores]:
+def nbgraders_scores(connection: Connection, lab_name: str) -> dict[str, Scores]:
     """The automatic scores in nbgrader's tables, which its own autograder may have put there."""
     scores: dict[str, Scores] = {}
     for student, notebook, cell, score in connection.execute(
         per_student(api.Grade, lab_name, api.Grade.auto_score)
     ):
         scores.setdefault(student, {})[notebook, cell] = score
+    return scores
+
+
+def copied_scores(connection: Connection, lab_name: str) -> dict[str, Scores]:
+    """Those, with the scores in doubt put back."""
+    scores = nbgraders_scores(connection, lab_name)
     for each in suspect_scores(connection, lab_name):
         if each.copied is None:  # it is only withheld there, so getting it again is no change
             scores[each.student][each.key] = each.score
